@@ -1,0 +1,112 @@
+#include "base/file.h"
+
+#include <fcntl.h>
+#include <ftw.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+
+int fd_close(int fd)
+{
+    int saved = errno;
+
+    if (fd >= 0)
+        close(fd);
+    errno = saved;
+    return -1;
+}
+
+int fd_write_all(int fd, const void *data, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t n = TEMP_FAILURE_RETRY(write(fd, (const char *)data + done, size - done));
+        if (n < 0)
+            return -errno;
+        done += n;
+    }
+    return 0;
+}
+
+int fd_read_all(int fd, size_t size_max, Buffer *buffer)
+{
+    for (size_t done = 0; done <= size_max;) {
+        ssize_t n = buffer_read(buffer, fd, MAX(done, 4096));
+        if (n <= 0)
+            return (int)n;
+        done += n;
+    }
+    return -EFBIG;
+}
+
+int file_read(const char *path, size_t size_max, Buffer *buffer)
+{
+    _cleanup_close_ int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+
+    return fd < 0 ? -errno : fd_read_all(fd, size_max, buffer);
+}
+
+int file_write_value(const char *path, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    _cleanup_free_ char *value = xvasprintf(format, arguments);
+    va_end(arguments);
+
+    _cleanup_close_ int fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+    return fd < 0 ? -errno : fd_write_all(fd, value, strlen(value));
+}
+
+int file_sync_parent(const char *path)
+{
+    _cleanup_free_ char *copy = xstrdup(path);
+    _cleanup_close_ int fd = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    return fd < 0 || fsync(fd) < 0 ? -errno : 0;
+}
+
+int file_replace(const char *path, const void *data, size_t size, mode_t mode, bool durable)
+{
+    _cleanup_free_ char *temporary = xasprintf("%s.XXXXXX", path);
+    _cleanup_close_ int fd = mkostemp(temporary, O_CLOEXEC);
+
+    if (fd < 0)
+        return -errno;
+
+    int r = fd_write_all(fd, data, size);
+    if (r == 0 &&
+        (fchmod(fd, mode) < 0 || (durable && fsync(fd) < 0) || rename(temporary, path) < 0))
+        r = -errno;
+    if (r < 0) {
+        unlink(temporary);
+        return r;
+    }
+    return durable ? file_sync_parent(path) : 0;
+}
+
+int directory_make(const char *path, mode_t mode)
+{
+    if (mkdir(path, mode) == 0)
+        return chmod(path, mode) < 0 ? -errno : 0; /* Whatever the umask. */
+    if (errno != ENOENT || isempty(path))
+        return errno == EEXIST ? 0 : -errno;
+
+    _cleanup_free_ char *copy = xstrdup(path);
+    int r = directory_make(dirname(copy), 0755);
+    if (r < 0)
+        return r;
+    return mkdir(path, mode) < 0 || chmod(path, mode) < 0 ? -errno : 0;
+}
+
+static int remove_entry(const char *path, const struct stat *st, int type, struct FTW *where)
+{
+    return remove(path);
+}
+
+int directory_remove(const char *path)
+{
+    return nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT) < 0 ? -errno : 0;
+}

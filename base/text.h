@@ -1,0 +1,12 @@
+/* base/text.h: makes bytes from outside fit to show. */
+#pragma once
+#include "base/macro.h"
+
+/* Valid UTF-8 with no NUL: each byte that is neither becomes U+FFFD. For JSON and for storing. */
+char *text_from_bytes(const void *data, size_t size);
+
+/* One line that a terminal or log takes literally: whatever is not printable UTF-8 becomes \xNN. */
+char *text_escape(const char *text);
+
+/* Lower-case hexadecimal. */
+char *text_hex(const void *data, size_t size);

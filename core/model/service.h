@@ -1,0 +1,25 @@
+/* core/model/service.h: what a service manager says of a unit, as the model needs it. */
+#pragma once
+#include "base/time-util.h"
+
+typedef enum ServicePhase {
+    SERVICE_UNOBSERVED, /* The manager cannot be reached, or has not answered yet. */
+    SERVICE_MISSING,    /* It has no such unit, or cannot load it. */
+    SERVICE_ACTIVE,
+    SERVICE_ACTIVATING,   /* Also a queued start job, and a reload or restart under way. */
+    SERVICE_DEACTIVATING, /* On its way down, for a reason that is not known yet. */
+    SERVICE_AUTO_RESTART, /* It died, and the manager is about to start it again. */
+    SERVICE_DEAD,         /* It ended, or failed to start, and nobody asked it to. */
+    SERVICE_STOPPED,      /* Someone stopped or masked it, or nothing has started it. */
+    SERVICE_PULLED_DOWN,  /* The manager stopped it, or did not start it, over a failed dependency.
+                           */
+} ServicePhase;
+
+typedef struct ServiceState {
+    ServicePhase phase;
+    /* Differs after each start, also across boots; 0 if it never ran. */
+    uint64_t invocation;
+    usec_t running_for; /* While active. */
+    const char *detail; /* For people: "killed by SIGKILL", "start limit hit". May be NULL. */
+    char **requires;    /* The units in its Requires= and BindsTo=. */
+} ServiceState;

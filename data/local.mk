@@ -1,0 +1,1 @@
+# Units, accounts and examples that are installed with the programs.

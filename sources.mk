@@ -1,0 +1,83 @@
+# Every program and source file.
+
+bin_PROGRAMS =
+sbin_PROGRAMS =
+pkglibexec_PROGRAMS =
+
+
+libbase_a_SOURCES = \
+	base/alloc.c \
+	base/alloc.h \
+	base/buffer.c \
+	base/buffer.h \
+	base/file.c \
+	base/file.h \
+	base/heap.c \
+	base/heap.h \
+	base/json.c \
+	base/json.h \
+	base/log.c \
+	base/log.h \
+	base/macro.h \
+	base/map.c \
+	base/map.h \
+	base/parse.c \
+	base/parse.h \
+	base/strv.c \
+	base/strv.h \
+	base/text.c \
+	base/text.h \
+	base/time-util.c \
+	base/time-util.h \
+	base/timer.c \
+	base/timer.h \
+	base/vector.h
+
+libsandbox_a_SOURCES =
+
+libjournal_a_SOURCES =
+
+libprober_a_SOURCES = \
+	prober/pool.h \
+	prober/probe.h
+
+libworker_a_SOURCES = \
+	prober/worker/attempt.h
+
+libcore_a_SOURCES = \
+	core/manifest/config.h \
+	core/model/conditions.h \
+	core/model/service.h \
+	core/places.c \
+	core/places.h
+
+libcli_a_SOURCES =
+
+tests_unit_SOURCES = \
+	tests/base/test-heap.c \
+	tests/base/test-parse.c \
+	tests/base/test-text.c \
+	tests/main.c \
+	tests/random.h \
+	tests/test.h
+
+gym_gym_SOURCES = \
+	gym/harness/isolate.c \
+	gym/harness/isolate.h \
+	gym/harness/main.c \
+	gym/harness/scenario.c \
+	gym/harness/scenario.h \
+	gym/harness/shell.c \
+	gym/harness/shell.h
+
+EXTRA_DIST = \
+	.ci/run \
+	.clang-format \
+	.clang-tidy \
+	LICENSE \
+	dev \
+	packages/bench.txt \
+	packages/build.txt \
+	packages/lint.txt \
+	packages/test.txt \
+	packages/vm.txt
