@@ -46,6 +46,9 @@ libworker_a_SOURCES = \
 
 libcore_a_SOURCES = \
 	core/manifest/config.h \
+	core/manifest/load.h \
+	core/manifest/mistake.h \
+	core/manifest/window.h \
 	core/model/conditions.h \
 	core/model/service.h \
 	core/places.c \

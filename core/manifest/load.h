@@ -1,0 +1,29 @@
+/* core/manifest/load.h: YAML files to a validated Config.
+ *
+ * These read files, so they may block. They share no state, and any thread may call them. Each
+ * returns NULL if anything is wrong, and then fills the empty list it was given with every mistake,
+ * in order of file and line. */
+#pragma once
+#include "core/manifest/config.h"
+#include "core/manifest/mistake.h"
+#include "core/places.h"
+
+#define MANIFEST_SIZE_MAX ((size_t)16 << 20)
+
+/* An instance: its settings if it has any, its drop-in folder, the external manifest (the file
+ * places->desired) if one was accepted, and the built-in units. Run as root, it refuses files that
+ * another user can change. */
+Config *config_load(const Places *places, Mistakes *mistakes);
+
+/* The same, with this text in place of the stored external manifest. Mistakes call it name. */
+Config *config_load_with_desired(const Places *places, const char *name, const char *text,
+                                 size_t size, Mistakes *mistakes);
+
+/* Just these manifests, with default settings and no built-in units. Whoever names a file vouches
+ * for it, so its owner is not checked. */
+Config *config_load_files(char *const *paths, Mistakes *mistakes);
+
+/* Whether a command-line argument is an http://, https:// or tcp:// target and not a unit's id. */
+bool config_is_target(const char *argument);
+/* A probe of such a target. A timeout of 0 is the default. On NULL, the caller frees *ret_why. */
+ProbeSpec *config_probe_for_target(const char *target, usec_t timeout, char **ret_why);
