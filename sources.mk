@@ -39,6 +39,7 @@ libjournal_a_SOURCES =
 
 libprober_a_SOURCES = \
 	prober/pool.h \
+	prober/probe.c \
 	prober/probe.h
 
 libworker_a_SOURCES = \
