@@ -46,12 +46,15 @@ libworker_a_SOURCES = \
 	prober/worker/attempt.h
 
 libcore_a_SOURCES = \
+	core/api/actor.c \
+	core/api/actor.h \
 	core/manifest/config.h \
 	core/manifest/load.h \
 	core/manifest/mistake.h \
 	core/manifest/window.h \
 	core/model/conditions.h \
 	core/model/service.h \
+	core/observe/conditions.h \
 	core/places.c \
 	core/places.h
 
