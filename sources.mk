@@ -46,6 +46,7 @@ libworker_a_SOURCES = \
 	prober/worker/attempt.h
 
 libcore_a_SOURCES = \
+	core/act/loader.h \
 	core/api/actor.c \
 	core/api/actor.h \
 	core/manifest/config.h \
