@@ -46,9 +46,13 @@ libworker_a_SOURCES = \
 	prober/worker/attempt.h
 
 libcore_a_SOURCES = \
+	core/act/generation.h \
 	core/act/loader.h \
+	core/act/tool.c \
+	core/act/tool.h \
 	core/api/actor.c \
 	core/api/actor.h \
+	core/manifest/change-settings.h \
 	core/manifest/config.h \
 	core/manifest/load.h \
 	core/manifest/mistake.h \
