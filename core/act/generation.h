@@ -5,18 +5,14 @@
 #pragma once
 #include "core/manifest/change-settings.h"
 
-/* The kernel option by which a directory generation knows that it was booted. */
-#define GENERATION_OPTION "planarian.generation="
-
 typedef struct Generation {
     char *path; /* Absolute and free of links: its identity. */
     char *id;   /* 16 hexadecimal digits made from the path, fit for a file name. */
     char *label;
 
-    /* kernel is NULL unless it is bootable. Its path then needs no quoting in a loader's entry. */
-    char *kernel;
+    char *kernel;  /* NULL unless it is bootable. */
     char *initrd;  /* May be NULL. */
-    char *options; /* The whole kernel command line, on one line. */
+    char *options; /* The kernel command line. NULL: that of the running kernel. */
 
     uint64_t security_level;
     char **journal_kinds; /* What its planariad reads. NULL if it has no export. */

@@ -1,4 +1,4 @@
-/* core/manifest/change-settings.h: the settings under "generations", "boot" and "gc". */
+/* core/manifest/change-settings.h: the settings under "generations" and "gc". */
 #pragma once
 #include "base/time-util.h"
 #include "base/vector.h"
@@ -12,7 +12,7 @@ typedef enum BackendKind {
 typedef struct GenerationSettings {
     BackendKind backend;
     char *baseline;      /* directory: what runs before the first change. May be NULL. */
-    char *profile;       /* nix: the system profile. */
+    char *profile;       /* nix: NULL for the system profile. */
     char *override_file; /* Where an override that passed its checks is kept. May be NULL. */
     char **build;        /* Turns $PLANARIAN_OVERRIDE into $PLANARIAN_OUT. May be NULL. */
     usec_t settle;
@@ -21,21 +21,7 @@ typedef struct GenerationSettings {
     usec_t lease;
 } GenerationSettings;
 
-typedef enum LoaderKind {
-    LOADER_NONE,
-    LOADER_SYSTEMD_BOOT,
-    LOADER_GRUB,
-} LoaderKind;
-
-typedef struct BootSettings {
-    LoaderKind loader;
-    char *directory; /* Where the loader's partition is mounted. */
-    usec_t ready_timeout;
-    usec_t confirm_after;
-} BootSettings;
-
 typedef struct ChangeSettings {
     GenerationSettings generations;
-    BootSettings boot;
     VECTOR(char **) gc_commands;
 } ChangeSettings;
