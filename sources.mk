@@ -35,7 +35,10 @@ libbase_a_SOURCES = \
 
 libsandbox_a_SOURCES =
 
-libjournal_a_SOURCES =
+libjournal_a_SOURCES = \
+	journal/io.h \
+	journal/journal.h \
+	journal/layout.h
 
 libprober_a_SOURCES = \
 	prober/pool.h \
