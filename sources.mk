@@ -83,7 +83,13 @@ gym_gym_SOURCES = \
 	gym/harness/scenario.c \
 	gym/harness/scenario.h \
 	gym/harness/shell.c \
-	gym/harness/shell.h
+	gym/harness/shell.h \
+	gym/servers/real.c \
+	gym/servers/resolver.c \
+	gym/servers/resolver.h \
+	gym/servers/selftest.c \
+	gym/servers/servers.c \
+	gym/servers/servers.h
 
 EXTRA_DIST = \
 	.ci/run \
