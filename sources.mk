@@ -62,7 +62,11 @@ libcore_a_SOURCES = \
 	core/manifest/window.h \
 	core/model/conditions.h \
 	core/model/service.h \
+	core/observe/bus.c \
+	core/observe/bus.h \
 	core/observe/conditions.h \
+	core/observe/systemd-list.h \
+	core/observe/systemd.h \
 	core/places.c \
 	core/places.h
 

@@ -10,9 +10,8 @@ typedef enum ServicePhase {
     SERVICE_DEACTIVATING, /* On its way down, for a reason that is not known yet. */
     SERVICE_AUTO_RESTART, /* It died, and the manager is about to start it again. */
     SERVICE_DEAD,         /* It ended, or failed to start, and nobody asked it to. */
-    SERVICE_STOPPED,      /* Someone stopped or masked it, or nothing has started it. */
-    SERVICE_PULLED_DOWN,  /* The manager stopped it, or did not start it, over a failed dependency.
-                           */
+    SERVICE_STOPPED,      /* Stopped by someone, masked, finished, never started, or in doubt. */
+    SERVICE_PULLED_DOWN,  /* Stopped, or not started, because a dependency failed. */
 } ServicePhase;
 
 typedef struct ServiceState {
@@ -21,5 +20,6 @@ typedef struct ServiceState {
     uint64_t invocation;
     usec_t running_for; /* While active. */
     const char *detail; /* For people: "killed by SIGKILL", "start limit hit". May be NULL. */
-    char **requires;    /* The units in its Requires= and BindsTo=. */
+    const char *name;   /* Its own name, where it was asked for by an alias. May be NULL. */
+    char **requires;    /* The units in its Requires= and BindsTo=, by their own names. */
 } ServiceState;
