@@ -50,6 +50,10 @@ libworker_a_SOURCES = \
 
 libcore_a_SOURCES = \
 	core/act/generation.h \
+	core/act/loader-driver.h \
+	core/act/loader-grub.c \
+	core/act/loader-systemd-boot.c \
+	core/act/loader.c \
 	core/act/loader.h \
 	core/act/tool.c \
 	core/act/tool.h \

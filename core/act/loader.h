@@ -37,8 +37,9 @@ void loader_done(Loader *loader);
 int loader_get_default(Loader *loader, char **ret);
 
 /* Copies the boot files and arranges one trial boot, which systemd ends unless it reaches
- * planarian-ready.target in time. On failure nothing has changed: -ENOSPC for a full /boot,
- * -EOPNOTSUPP if the trial would persist or have no fallback, -EEXIST if it is the default. */
+ * planarian-ready.target in time. A failure keeps the old default and leaves none of those files:
+ * -ENOSPC for a full /boot, -EOPNOTSUPP if the trial would persist or have no fallback, and -EEXIST
+ * if the generation is the default. */
 int loader_publish(Loader *loader, const BootEntry *entry);
 
 /* Makes the generation the default. Until loader_confirm, the next boot still goes to the old

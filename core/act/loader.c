@@ -1,0 +1,381 @@
+/* Each generation has two entries. The trial entry is only ever booted once, and its options make
+ * the kernel and systemd reboot on a panic or a hang. The lasting entry has none of them, so the
+ * default can never start a reboot loop. */
+#include "core/act/loader.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <inttypes.h>
+#include <openssl/sha.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/file.h"
+#include "base/parse.h"
+#include "base/strv.h"
+#include "base/text.h"
+#include "core/act/loader-driver.h"
+
+#define GENERATION_OPTION "planarian.generation="
+#define TRIAL_OPTIONS                                                                         \
+    "panic=10 systemd.watchdog_sec=60 planarian.trial systemd.wants=planarian-trial.service " \
+    "systemd.setenv=PLANARIAN_READY_TIMEOUT=%" PRIu64 " "
+
+enum {
+    /* The kernel cuts its command line at 2048 bytes, and the loader adds a path. */
+    OPTIONS_MAX = 1900,
+    NAME_LENGTH = 16,
+};
+
+/* What a generation's files are called. FAT keeps neither letter case nor most punctuation. */
+typedef struct Names {
+    char name[NAME_LENGTH + 1];
+    char lasting[64];
+    char trial[64];
+} Names;
+
+static Names names_from(const char *name)
+{
+    Names names;
+
+    snprintf(names.name, sizeof names.name, "%.*s", NAME_LENGTH, name);
+    snprintf(names.lasting, sizeof names.lasting, "planarian-%.*s.conf", NAME_LENGTH, name);
+    snprintf(names.trial, sizeof names.trial, "planarian-%.*s-trial.conf", NAME_LENGTH, name);
+    return names;
+}
+
+static Names names_of(const char *generation)
+{
+    unsigned char digest[SHA256_DIGEST_LENGTH];
+
+    SHA256((const unsigned char *)generation, strlen(generation), digest);
+    _cleanup_free_ char *hex = text_hex(digest, sizeof digest);
+    return names_from(hex);
+}
+
+int loader_fail(Loader *loader, int error, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    free(loader->error);
+    loader->error = xvasprintf(format, arguments);
+    va_end(arguments);
+    return error;
+}
+
+int loader_write_file(Loader *loader, const char *relative, const void *data, size_t size)
+{
+    _cleanup_free_ char *path = xasprintf("%s/%s", loader->directory, relative);
+    _cleanup_(buffer_done) Buffer stored = {0};
+
+    int r = file_replace(path, data, size, 0600, true);
+    if (r < 0)
+        return loader_fail(loader, r, "cannot write %s: %s", path, strerror(-r));
+
+    _cleanup_close_ int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0 || posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED) != 0 ||
+        fd_read_all(fd, size, &stored) < 0 || stored.size != size ||
+        memcmp(buffer_text(&stored), data, size) != 0)
+        return loader_fail(loader, -EIO, "%s does not read back as it was written", path);
+    return 0;
+}
+
+int loader_open(Loader *loader, const char *home, const char *directory)
+{
+    static const char *const usual[] = {"/boot", "/efi", "/boot/efi"};
+    /* systemd-boot comes first: it proves that it ran, where GRUB's files may be left over. */
+    static const LoaderDriver *const drivers[] = {&loader_systemd_boot, &loader_grub};
+    _cleanup_strv_ char **places = NULL;
+
+    *loader = (Loader){.root = xstrdup(home ?: "")};
+    if (directory)
+        strv_add(&places, directory);
+    for (size_t i = 0; !directory && i < ELEMENTSOF(usual); i++) {
+        _cleanup_free_ char *place = xasprintf("%s%s", loader->root, usual[i]);
+
+        strv_add(&places, place);
+    }
+
+    for (size_t i = 0; i < ELEMENTSOF(drivers); i++) {
+        loader->driver = drivers[i];
+        loader->directory = drivers[i]->find(loader, places);
+        if (loader->directory)
+            return 0;
+    }
+    return loader_fail(loader, -ENOENT,
+                       "found neither systemd-boot nor GRUB in %s; mount the boot partition, or "
+                       "name it in the setting boot.directory",
+                       places[0]);
+}
+
+void loader_done(Loader *loader)
+{
+    free(loader->root);
+    free(loader->directory);
+    free(loader->error);
+}
+
+int loader_get_default(Loader *loader, char **ret)
+{
+    return loader->driver->get(loader, SLOT_DEFAULT, ret);
+}
+
+static bool slot_holds(Loader *loader, Slot slot, const char *id)
+{
+    _cleanup_free_ char *held = NULL;
+
+    return loader->driver->get(loader, slot, &held) >= 0 && streq(held, id);
+}
+
+static int slot_set(Loader *loader, Slot slot, const char *id)
+{
+    if (slot_holds(loader, slot, id))
+        return 0;
+
+    int r = loader->driver->set(loader, slot, id);
+    if (r < 0)
+        return r;
+    if (!slot_holds(loader, slot, id))
+        return loader_fail(loader, -EIO, "the boot loader ignored the change of its %s entry",
+                           slot == SLOT_ONCE ? "one-shot" : "default");
+    return 0;
+}
+
+/* Removes an entry file, with the temporary ones that a power cut may have left beside it. */
+static int remove_entry(Loader *loader, const char *id)
+{
+    _cleanup_free_ char *pattern =
+        xasprintf("%s/%s/%s*", loader->directory, loader->driver->entries, id);
+    _cleanup_(globfree) glob_t found = {0};
+
+    glob(pattern, 0, NULL, &found);
+    STRV_FOREACH(path, found.gl_pathv) {
+        int r = unlink(*path) < 0 ? -errno : file_sync_parent(*path);
+        if (r < 0)
+            return loader_fail(loader, r, "cannot remove %s: %s", *path, strerror(-r));
+    }
+    return 0;
+}
+
+/* The entries go first, so that none is ever left without its kernel. */
+static int remove_generation(Loader *loader, const Names *names)
+{
+    _cleanup_free_ char *folder = xasprintf("%s/planarian/%s", loader->directory, names->name);
+
+    int r = remove_entry(loader, names->trial) ?: remove_entry(loader, names->lasting);
+    if (r < 0)
+        return r;
+    r = directory_remove(folder);
+    if (r < 0 && r != -ENOENT)
+        return loader_fail(loader, r, "cannot remove %s: %s", folder, strerror(-r));
+    return 0;
+}
+
+static char *read_command_line(const char *root)
+{
+    _cleanup_free_ char *path = xasprintf("%s/proc/cmdline", root);
+    Buffer line = {0};
+
+    file_read(path, 64 * KIB, &line);
+    return buffer_take(&line);
+}
+
+/* The running kernel's options, without those that the loader and we put in front of them. */
+static char *running_options(const char *root)
+{
+    _cleanup_free_ char *line = read_command_line(root);
+    const char *rest = strstr(line, GENERATION_OPTION) ?: line;
+
+    while (startswith(rest, GENERATION_OPTION) || startswith(rest, "BOOT_IMAGE=") ||
+           startswith(rest, "initrd=")) {
+        rest += strcspn(rest, " \n");
+        rest += strspn(rest, " \n");
+    }
+    return xstrdup(rest);
+}
+
+/* One word that neither loader nor the kernel finds a meaning in. */
+static char *generation_encode(const char *generation)
+{
+    Buffer word = {0};
+
+    for (const unsigned char *c = (const unsigned char *)generation; *c; c++)
+        buffer_printf(&word, isascii(*c) && (isalnum(*c) || strchr("/._-+:", *c)) ? "%c" : "%%%02x",
+                      *c);
+    return buffer_take(&word);
+}
+
+char *loader_booted(const char *home)
+{
+    _cleanup_free_ char *line = read_command_line(home ?: "");
+    const char *c = strstr(line, GENERATION_OPTION);
+    Buffer generation = {0};
+
+    if (!c)
+        return NULL;
+    for (c += strlen(GENERATION_OPTION); *c && !isspace((unsigned char)*c); c++) {
+        char byte = *c;
+
+        if (*c == '%' && isxdigit((unsigned char)c[1]) && isxdigit((unsigned char)c[2])) {
+            byte = (char)strtoul((char[]){c[1], c[2], '\0'}, NULL, 16);
+            c += 2;
+        }
+        buffer_append(&generation, &byte, 1);
+    }
+    return buffer_take(&generation);
+}
+
+static int copy_boot_file(Loader *loader, const Names *names, const char *source, const char *as,
+                          const char *magic)
+{
+    _cleanup_free_ char *target = xasprintf("planarian/%s/%s", names->name, as);
+    _cleanup_(buffer_done) Buffer data = {0};
+
+    int r = file_read(source, GIB, &data);
+    if (r < 0)
+        return loader_fail(loader, r, "cannot read %s: %s", source, strerror(-r));
+    if (data.size == 0 || !startswith(data.data, magic))
+        return loader_fail(loader, -ENOEXEC, "%s is not a file that the boot loader can start",
+                           source);
+    return loader_write_file(loader, target, data.data, data.size);
+}
+
+static int write_entry(Loader *loader, const Names *names, const BootEntry *entry, bool trial)
+{
+    _cleanup_free_ char *word = generation_encode(entry->generation);
+    _cleanup_free_ char *title = xasprintf("planarian %s%s", word, trial ? " (trial)" : "");
+    _cleanup_free_ char *own = xstrdup(entry->options) ?: running_options(loader->root);
+    _cleanup_strv_ char **lines = strv_split(own, "\r\n\t");
+    _cleanup_free_ char *one_line = strv_join(lines, " ");
+    _cleanup_(buffer_done) Buffer options = {0};
+
+    /* The generation's own options come last, where they win. */
+    if (trial)
+        buffer_printf(&options, TRIAL_OPTIONS, howmany(entry->ready_timeout, USEC_PER_SEC));
+    buffer_printf(&options, GENERATION_OPTION "%s %s", word, one_line);
+    if (options.size > OPTIONS_MAX)
+        return loader_fail(loader, -E2BIG, "the kernel's options would take %zu bytes, of %d",
+                           options.size, OPTIONS_MAX);
+
+    MenuEntry menu_entry = {
+        .id = trial ? names->trial : names->lasting,
+        .title = title,
+        .name = names->name,
+        .options = options.data,
+        .has_initrd = entry->initrd,
+        .trial = trial,
+    };
+    _cleanup_free_ char *text = loader->driver->render(&menu_entry);
+    _cleanup_free_ char *path = xasprintf("%s/%s", loader->driver->entries, menu_entry.id);
+    return loader_write_file(loader, path, text, strlen(text));
+}
+
+/* The lasting entry is written now too, so that a full /boot cannot stop an admission. */
+static int write_generation(Loader *loader, const Names *names, const BootEntry *entry)
+{
+    _cleanup_free_ char *folder = xasprintf("%s/planarian/%s", loader->directory, names->name);
+
+    int r = directory_make(folder, 0700) ?: file_sync_parent(folder);
+    if (r < 0)
+        return loader_fail(loader, r, "cannot create %s: %s", folder, strerror(-r));
+
+    r = copy_boot_file(loader, names, entry->kernel, "linux", loader->driver->kernel_magic);
+    if (r == 0 && entry->initrd)
+        r = copy_boot_file(loader, names, entry->initrd, "initrd", "");
+    return r ?: write_entry(loader, names, entry, true) ?: write_entry(loader, names, entry, false);
+}
+
+int loader_publish(Loader *loader, const BootEntry *entry)
+{
+    _cleanup_free_ char *previous = NULL, *fallback = NULL;
+    Names names = names_of(entry->generation);
+
+    int r =
+        loader_get_default(loader, &previous) ?: loader->driver->resolve_default(loader, &fallback);
+    if (r < 0)
+        return r;
+    if (streq(fallback, names.lasting) || streq(fallback, names.trial))
+        return loader_fail(loader, -EEXIST, "%s is the default boot entry already",
+                           entry->generation);
+
+    /* A loader that picks its default by sorting could pick the new entry, so name the old one. */
+    r = loader->driver->prepare(loader) ?: slot_set(loader, SLOT_DEFAULT, fallback);
+    if (r == 0)
+        r = remove_generation(loader, &names) ?: write_generation(loader, &names, entry);
+    if (r == 0)
+        r = slot_set(loader, SLOT_ONCE, names.trial);
+    if (r < 0) {
+        char *cause = TAKE_PTR(loader->error);
+
+        loader_withdraw(loader, entry->generation, previous);
+        free(loader->error);
+        loader->error = cause;
+    }
+    return r;
+}
+
+int loader_admit(Loader *loader, const char *generation)
+{
+    Names names = names_of(generation);
+    _cleanup_free_ char *fallback = NULL;
+    _cleanup_free_ char *path =
+        xasprintf("%s/%s/%s", loader->directory, loader->driver->entries, names.lasting);
+
+    if (access(path, F_OK) < 0)
+        return loader_fail(loader, -ENOENT, "the boot entry %s is gone", path);
+
+    int r = loader->driver->resolve_default(loader, &fallback);
+    if (r == 0 && !streq(fallback, names.lasting))
+        r = slot_set(loader, SLOT_ONCE, fallback) ?: slot_set(loader, SLOT_DEFAULT, names.lasting);
+    return r ?: remove_entry(loader, names.trial);
+}
+
+int loader_confirm(Loader *loader)
+{
+    return slot_set(loader, SLOT_ONCE, "");
+}
+
+int loader_withdraw(Loader *loader, const char *generation, const char *previous)
+{
+    Names names = names_of(generation);
+
+    if (streq(previous, names.lasting))
+        return 0; /* It was the default all along, so it was never published. */
+
+    /* The choice goes back to the loader's configuration only once the entry cannot be chosen. */
+    int r = *previous ? slot_set(loader, SLOT_DEFAULT, previous) : 0;
+    if (r == 0)
+        r = remove_generation(loader, &names);
+    return r ?: slot_set(loader, SLOT_DEFAULT, previous) ?: slot_set(loader, SLOT_ONCE, "");
+}
+
+int loader_release(Loader *loader)
+{
+    return slot_set(loader, SLOT_DEFAULT, "");
+}
+
+int loader_collect(Loader *loader, char *const *keep)
+{
+    _cleanup_free_ char *pattern = xasprintf("%s/planarian/*", loader->directory);
+    _cleanup_free_ char *booted = loader_booted(loader->root), *standing = NULL, *once = NULL;
+    _cleanup_(globfree) glob_t found = {0};
+
+    int r = loader_get_default(loader, &standing) ?: loader->driver->get(loader, SLOT_ONCE, &once);
+    glob(pattern, 0, NULL, &found);
+    for (size_t i = 0; r == 0 && i < found.gl_pathc; i++) {
+        const char *name = strrchr(found.gl_pathv[i], '/') + 1;
+        bool ours = strspn(name, "0123456789abcdef") == NAME_LENGTH && !name[NAME_LENGTH];
+        bool needed = strstr(standing, name) || strstr(once, name) ||
+                      (booted && streq(names_of(booted).name, name));
+        Names names = names_from(name);
+
+        STRV_FOREACH(generation, keep)
+            needed |= streq(names_of(*generation).name, name);
+        if (ours && !needed)
+            r = remove_generation(loader, &names);
+    }
+    return r;
+}
