@@ -85,6 +85,11 @@ tests_unit_SOURCES = \
 	tests/test.h
 
 gym_gym_SOURCES = \
+	gym/beds/image.c \
+	gym/beds/image.h \
+	gym/beds/nspawn-check.c \
+	gym/beds/nspawn.c \
+	gym/beds/nspawn.h \
 	gym/harness/isolate.c \
 	gym/harness/isolate.h \
 	gym/harness/main.c \
@@ -105,6 +110,7 @@ EXTRA_DIST = \
 	.clang-tidy \
 	LICENSE \
 	dev \
+	gym/beds/image.sh \
 	packages/bench.txt \
 	packages/build.txt \
 	packages/lint.txt \
