@@ -109,6 +109,10 @@ EXTRA_DIST = \
 	.clang-format \
 	.clang-tidy \
 	LICENSE \
+	data/examples/web.yaml \
+	data/planariad.service.in \
+	data/sysusers/planarian.conf \
+	data/tmpfiles/planarian.conf \
 	dev \
 	gym/beds/image.sh \
 	packages/bench.txt \
