@@ -36,9 +36,19 @@ libbase_a_SOURCES = \
 libsandbox_a_SOURCES =
 
 libjournal_a_SOURCES = \
+	journal/create.c \
+	journal/files.c \
+	journal/files.h \
+	journal/format.c \
+	journal/format.h \
+	journal/io.c \
 	journal/io.h \
 	journal/journal.h \
-	journal/layout.h
+	journal/layout.c \
+	journal/layout.h \
+	journal/read.c \
+	journal/salvage.c \
+	journal/write.c
 
 libprober_a_SOURCES = \
 	prober/pool.h \
@@ -114,6 +124,7 @@ EXTRA_DIST = \
 	data/sysusers/planarian.conf \
 	data/tmpfiles/planarian.conf \
 	dev \
+	docs/journal-format.md \
 	gym/beds/image.sh \
 	packages/bench.txt \
 	packages/build.txt \
