@@ -1,9 +1,15 @@
 # Every program and source file.
 
-bin_PROGRAMS =
+bin_PROGRAMS = planarian
 sbin_PROGRAMS =
-pkglibexec_PROGRAMS =
+pkglibexec_PROGRAMS = planarian-agent
 
+planarian_SOURCES = cli/main.c
+planarian_LDADD = libcli.a $(core_libs) $(CLI_LIBS)
+planarian_DEPENDENCIES = $(noinst_LIBRARIES)
+planarian_agent_SOURCES = core/agent/main.c
+planarian_agent_LDADD = $(core_libs)
+planarian_agent_DEPENDENCIES = $(noinst_LIBRARIES)
 
 libbase_a_SOURCES = \
 	base/alloc.c \
@@ -59,6 +65,8 @@ libworker_a_SOURCES = \
 	prober/worker/attempt.h
 
 libcore_a_SOURCES = \
+	core/act/agent.c \
+	core/act/agent.h \
 	core/act/generation.h \
 	core/act/loader-driver.h \
 	core/act/loader-grub.c \
@@ -67,15 +75,31 @@ libcore_a_SOURCES = \
 	core/act/loader.h \
 	core/act/tool.c \
 	core/act/tool.h \
+	core/agent/protocol.h \
 	core/api/actor.c \
 	core/api/actor.h \
+	core/api/protocol.c \
+	core/api/protocol.h \
+	core/exit-status.h \
 	core/manifest/change-settings.h \
 	core/manifest/config.h \
 	core/manifest/load.h \
 	core/manifest/mistake.h \
 	core/manifest/window.h \
+	core/model/change-records.h \
+	core/model/change-state.c \
+	core/model/change-state.h \
 	core/model/conditions.h \
+	core/model/fold.c \
+	core/model/record.c \
+	core/model/record.h \
 	core/model/service.h \
+	core/model/sink.c \
+	core/model/sink.h \
+	core/model/snapshot.c \
+	core/model/state-private.h \
+	core/model/state.c \
+	core/model/state.h \
 	core/observe/bus.c \
 	core/observe/bus.h \
 	core/observe/conditions.h \
@@ -84,7 +108,15 @@ libcore_a_SOURCES = \
 	core/places.c \
 	core/places.h
 
-libcli_a_SOURCES =
+libcli_a_SOURCES = \
+	cli/client.c \
+	cli/client.h \
+	cli/command.c \
+	cli/command.h \
+	cli/commands.h \
+	cli/reload.c \
+	cli/render.c \
+	cli/render.h
 
 tests_unit_SOURCES = \
 	tests/base/test-heap.c \

@@ -28,8 +28,8 @@ static inline void *vector_make_room(void *items, size_t n, size_t size)
     ((void)memmove((item), (item) + 1, ((vector).items + --(vector).n - (item)) * sizeof(*(item))))
 
 /* item is a pointer to each element in turn. */
-#define VECTOR_FOREACH(item, vector)                       \
-    for (__typeof__((vector).items) item = (vector).items; \
+#define VECTOR_FOREACH(item, vector)                         \
+    for (__typeof__(&*(vector).items) item = (vector).items; \
          item && item < (vector).items + (vector).n; item++)
 
 #define VECTOR_CLEAR(vector) (free((vector).items), (vector).items = NULL, (vector).n = 0)

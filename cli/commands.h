@@ -1,0 +1,4 @@
+/* cli/commands.h: every command. Each X(name) is a Command called command_name. */
+#pragma once
+
+#define COMMANDS(X) X(reload)

@@ -1,0 +1,15 @@
+/* core/model/state-private.h: what the fold needs of state.c, and nobody else should. */
+#pragma once
+#include "core/model/state.h"
+
+/* The slot in a sorted array of pointers to structs that start with their id, or NULL. */
+void *find_by_id(void *items, size_t n, uint64_t id);
+
+/* Drops everything but the override and the incident. */
+void unit_state_forget(UnitState *unit);
+
+Override *override_free(Override *override);
+void incident_free(Incident *incident);
+void hold_done(Hold *hold);
+void agent_state_done(AgentState *agent);
+void notice_free(Notice *notice);
