@@ -132,6 +132,9 @@ gym_gym_SOURCES = \
 	gym/beds/nspawn-check.c \
 	gym/beds/nspawn.c \
 	gym/beds/nspawn.h \
+	gym/beds/qemu.c \
+	gym/beds/qemu.h \
+	gym/boot/loader.c \
 	gym/harness/isolate.c \
 	gym/harness/isolate.h \
 	gym/harness/main.c \
@@ -157,9 +160,12 @@ EXTRA_DIST = \
 	data/tmpfiles/planarian.conf \
 	dev \
 	docs/journal-format.md \
+	gym/beds/battery.asl \
 	gym/beds/image.sh \
+	gym/beds/qemu-disks.sh \
 	packages/bench.txt \
 	packages/build.txt \
 	packages/lint.txt \
 	packages/test.txt \
+	packages/vm-machine.txt \
 	packages/vm.txt
