@@ -19,9 +19,14 @@ Config *config_load(const Places *places, Mistakes *mistakes);
 Config *config_load_with_desired(const Places *places, const char *name, const char *text,
                                  size_t size, Mistakes *mistakes);
 
-/* Just these manifests, with default settings and no built-in units. Whoever names a file vouches
- * for it, so its owner is not checked. */
+/* Just these manifests, with default settings and only the built-in units that they name. Whoever
+ * names a file vouches for it, so its owner is not checked. */
 Config *config_load_files(char *const *paths, Mistakes *mistakes);
+
+/* For a person who asks: the instance, or those files if there are any (one named planarian.yaml
+ * holds settings). It adds warnings, and counts a missing program as a mistake, which must not keep
+ * a daemon from starting. If portable, no file or program that the configuration names is sought. */
+Config *config_check(const Places *places, char *const *paths, bool portable, Mistakes *mistakes);
 
 /* Whether a command-line argument is an http://, https:// or tcp:// target and not a unit's id. */
 bool config_is_target(const char *argument);

@@ -8,6 +8,7 @@ typedef struct Mistake {
     unsigned line; /* Both count from 1. A mistake about a whole file is at 1:1. */
     unsigned column;
     char *message; /* What is wrong, and the likely mend. It may quote the file. */
+    bool warning;  /* Valid, but unlikely to be meant. Only config_check() reports these. */
 } Mistake;
 
 /* Zeroed means empty. */
@@ -15,7 +16,8 @@ typedef VECTOR(Mistake) Mistakes;
 
 /* "FILE:LINE:COLUMN: message" as one line that is safe to print. */
 char *mistake_format(const Mistake *mistake);
-/* An array of {"file", "line", "column", "message"}. */
+/* An array of {"file", "line", "column", "message", "warning"}. */
 json_t *mistakes_to_json(const Mistakes *mistakes);
 
+void mistake_done(Mistake *mistake);
 void mistakes_done(Mistakes *mistakes);
