@@ -81,10 +81,32 @@ libcore_a_SOURCES = \
 	core/api/protocol.c \
 	core/api/protocol.h \
 	core/exit-status.h \
+	core/manifest/address.c \
+	core/manifest/builtin.c \
 	core/manifest/change-settings.h \
+	core/manifest/config.c \
 	core/manifest/config.h \
+	core/manifest/document.c \
+	core/manifest/document.h \
+	core/manifest/graph.c \
+	core/manifest/keys.c \
+	core/manifest/keys.h \
+	core/manifest/load.c \
 	core/manifest/load.h \
+	core/manifest/loader.c \
+	core/manifest/loader.h \
+	core/manifest/mistake.c \
 	core/manifest/mistake.h \
+	core/manifest/probe-values.c \
+	core/manifest/probe.c \
+	core/manifest/record.c \
+	core/manifest/secret.c \
+	core/manifest/settings.c \
+	core/manifest/trust.c \
+	core/manifest/trust.h \
+	core/manifest/unit.c \
+	core/manifest/values.c \
+	core/manifest/window.c \
 	core/manifest/window.h \
 	core/model/change-records.h \
 	core/model/change-state.c \

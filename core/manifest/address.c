@@ -58,7 +58,7 @@ static const char *authority_fault(const char *text, size_t length, bool needs_p
 
 const char *endpoint_fault(const char *endpoint)
 {
-    if (*endpoint == '/')
+    if (*endpoint == '/' || *endpoint == '@')
         return strlen(endpoint) < sizeof((struct sockaddr_un){0}.sun_path)
                    ? NULL
                    : "is too long for a socket's path; the limit is 107 bytes";
@@ -140,7 +140,12 @@ static bool read_url(const Value *value)
 
 static bool read_proxy(const Value *value)
 {
-    return set_unless(value, location_fault(value->text));
+    const char *url = value->text;
+
+    if (strstr(url, "://") && !startswith(url, "http://") && !startswith(url, "socks5://") &&
+        !startswith(url, "socks5h://"))
+        return false;
+    return set_unless(value, location_fault(url));
 }
 
 static bool read_endpoint(const Value *value)
@@ -182,7 +187,7 @@ static bool read_route(const Value *value)
 #define SCHEMA_STRING "{'type':'string'}"
 
 const Type type_url = {"a URL", "{'type':'string','pattern':'^[Hh][Tt][Tt][Pp][Ss]?://'}", read_url};
-const Type type_proxy = {"a proxy's URL", SCHEMA_STRING, read_proxy};
+const Type type_proxy = {"a URL that starts with http:// or socks5://", SCHEMA_STRING, read_proxy};
 const Type type_endpoint = {"HOST:PORT or a socket's path, in quotes if it starts with a bracket",
                             SCHEMA_STRING, read_endpoint};
 const Type type_server = {"an address, with or without a port", SCHEMA_STRING, read_server};

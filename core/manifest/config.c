@@ -34,6 +34,17 @@ static void unit_done(UnitConfig *unit)
     strv_free(unit->device);
 }
 
+static void changes_done(ChangeSettings *changes)
+{
+    free(changes->generations.baseline);
+    free(changes->generations.profile);
+    free(changes->generations.override_file);
+    strv_free(changes->generations.build);
+    VECTOR_FOREACH(argv, changes->gc_commands)
+        strv_free(*argv);
+    VECTOR_CLEAR(changes->gc_commands);
+}
+
 static void settings_done(Settings *settings)
 {
     VECTOR_FOREACH(target, settings->notify) {
@@ -47,6 +58,11 @@ static void settings_done(Settings *settings)
     VECTOR_CLEAR(settings->notify);
     VECTOR_CLEAR(settings->maintenance);
     free(settings->sandbox_user);
+    changes_done(&settings->changes);
+    free(settings->boot.directory);
+    free(settings->boot.closure);
+    free(settings->boot.signing_key);
+    free(settings->boot.signature);
 }
 
 Config *config_free(Config *config)

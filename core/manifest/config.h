@@ -1,6 +1,7 @@
 /* core/manifest/config.h: the validated configuration. Plain data, with every default filled in. */
 #pragma once
 #include "base/vector.h"
+#include "core/manifest/change-settings.h"
 #include "prober/probe.h"
 
 /* The confidence from which the diagnoser follows an edge. "requires" has 1. */
@@ -108,6 +109,27 @@ typedef struct MaintenanceWindow {
     char **units;    /* NULL: all of them. */
 } MaintenanceWindow;
 
+/* The paths may be NULL, and need not exist. */
+typedef struct BootSettings {
+    usec_t ready_timeout;
+    usec_t confirm_after;
+    char *directory;
+    char *closure;
+    char *signing_key;
+    char *signature;
+} BootSettings;
+
+typedef enum ReportProfile {
+    PROFILE_MINIMAL,
+    PROFILE_STANDARD,
+    PROFILE_FULL,
+} ReportProfile;
+
+typedef struct ReportSettings {
+    usec_t per;
+    ReportProfile profile;
+} ReportSettings;
+
 typedef struct Settings {
     usec_t tick;
     bool observe_only;
@@ -118,6 +140,9 @@ typedef struct Settings {
     double overload;
     VECTOR(NotifyTarget) notify;
     VECTOR(MaintenanceWindow) maintenance;
+    ChangeSettings changes;
+    BootSettings boot;
+    ReportSettings report;
 } Settings;
 
 typedef struct Config {

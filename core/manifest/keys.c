@@ -13,6 +13,7 @@
 #define UNIT(field) offsetof(UnitDraft, config.field)
 #define WINDOW(field) offsetof(MaintenanceWindow, field)
 #define SETTING(field) offsetof(Settings, field)
+#define GENERATIONS(field) SETTING(changes.generations.field)
 
 #define TLS_KINDS (KIND(HTTP) | KIND(TCP))
 
@@ -116,7 +117,7 @@ static const Key probe_keys[] = {
      "The status codes that pass; by default 200-299.", FORM_LIST, .kinds = KIND(HTTP),
      .aliases = "code status_code valid_status_codes"},
     {"method", &type_http_method, SPEC(method), NULL,
-     "The request's method; by default GET.", .kinds = KIND(HTTP)},
+     "The request's method; by default GET, or POST with a body.", .kinds = KIND(HTTP)},
     {"body", &type_text, SPEC(body), NULL,
      "The request's body.", .kinds = KIND(HTTP)},
     {"json", &type_json, SPEC(json), NULL,
@@ -276,5 +277,51 @@ const Key settings_keys[] = {
          "The zone of the start; by default the machine's.", .aliases = "tz"},
         {"units", &type_unit_id, WINDOW(units), NULL,
          "The units that it covers; by default all.", FORM_LIST})},
+    {"report", &type_section, 0, NULL,
+     "The signed health report.", KEYS(
+        {"per", &type_duration, SETTING(report.per), "60s",
+         "How often it is written.", .min = 100 * USEC_PER_MSEC},
+        {"profile", &type_choice, SETTING(report.profile), "minimal",
+         "How much it discloses.", CHOICES("minimal", "standard", "full")})},
+    {"generations", &type_section, 0, NULL,
+     "How the system is changed and reverted.", KEYS(
+        {"backend", &type_choice, GENERATIONS(backend), NULL,
+         "What a generation is; by default nix on NixOS, and none elsewhere.",
+         CHOICES("none", "directory", "nix")},
+        {"baseline", &type_path, GENERATIONS(baseline), NULL,
+         "The directory generation that runs before the first change."},
+        {"profile", &type_path, GENERATIONS(profile), NULL,
+         "The Nix profile; by default the system's."},
+        {"override_file", &type_path, GENERATIONS(override_file), NULL,
+         "Where an override that passed its checks is kept."},
+        {"build", &type_command, GENERATIONS(build), NULL,
+         "Builds $PLANARIAN_OVERRIDE into a generation at $PLANARIAN_OUT."},
+        {"settle", &type_duration, GENERATIONS(settle), "30s",
+         "How long a change must stay healthy."},
+        {"timeout", &type_duration, GENERATIONS(timeout), "5min",
+         "How long checking may take, and each step but building and collecting.",
+         .min = USEC_PER_MSEC},
+        {"build_timeout", &type_duration, GENERATIONS(build_timeout), "2h",
+         "How long building or collecting garbage may take.", .min = USEC_PER_MSEC},
+        {"lease", &type_duration, GENERATIONS(lease), "30s",
+         "How long the daemon may be silent in a change before the watchdog reverts it.",
+         .min = 500 * USEC_PER_MSEC})},
+    {"gc", &type_collector, 0, NULL,
+     "What else to run when garbage is collected.", FORM_LIST, KEYS(
+        {"command", &type_command, 0, NULL, "Run this, as root.", .required = true})},
+    {"boot", &type_section, 0, NULL,
+     "How a boot is judged.", KEYS(
+        {"ready_timeout", &type_duration, SETTING(boot.ready_timeout), "5min",
+         "How long a new generation has to pass its probes at boot.", .min = USEC_PER_SEC},
+        {"confirm_after", &type_duration, SETTING(boot.confirm_after), "10min",
+         "How long after the boot a healthy generation becomes known good."},
+        {"directory", &type_path, SETTING(boot.directory), NULL,
+         "The boot partition, or the folder of grub.cfg; by default it is detected."},
+        {"closure", &type_path, SETTING(boot.closure), NULL,
+         "A list of what may run early in the boot, for a machine without generations."},
+        {"signing_key", &type_path, SETTING(boot.signing_key), NULL,
+         "The public key, as PEM, that the daemon's signature is checked against."},
+        {"signature", &type_path, SETTING(boot.signature), NULL,
+         "The signature of the daemon's executable."})},
     {0},
 };

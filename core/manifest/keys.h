@@ -109,10 +109,11 @@ void dialog_add(char ***dialog, const Exchange *exchange);
 extern const Type type_probe;
 extern const Type type_unit, type_systemd_unit, type_desired, type_device_property, type_requirement,
     type_suspect, type_repair_step;
-extern const Type type_notify_target, type_window, type_weekdays, type_time_of_day, type_time_zone,
+extern const Type type_notify_target, type_collector, type_window, type_weekdays, type_time_of_day, type_time_zone,
     type_unit_id;
 
 /* Reports a name that is unfit for a unit or a probe. */
 void check_name(Loader *loader, const Node *name, const char *what);
-/* Reads each document of a manifest. */
+/* Both read the text of a whole file. */
+void settings_read(Loader *loader, const char *file, const char *text, size_t size);
 void manifest_read(Loader *loader, const char *file, const char *text, size_t size);

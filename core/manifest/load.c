@@ -29,23 +29,6 @@ typedef struct Request {
 
 #define WHOLE_FILE(path) (&(Node){.file = (path), .line = 1, .column = 1})
 
-static void settings_read(Loader *loader, const char *file, const char *text, size_t size)
-{
-    const Node *settings = NULL;
-    Nodes roots = {0};
-
-    document_parse(loader, file, text, size, &roots);
-    VECTOR_FOREACH(root, roots) {
-        if (node_is_null(*root))
-            continue;
-        if (settings)
-            loader_mistake(loader, *root, "the settings are one document; remove the \"---\"");
-        settings = settings ?: *root;
-    }
-    record_read(loader, settings_keys, 0, settings, &loader->config->settings);
-    VECTOR_CLEAR(roots);
-}
-
 static void report_unread(Loader *loader, const char *path, int error)
 {
     if (error == -EFBIG)

@@ -181,7 +181,7 @@ static bool read_bus(const Value *value)
 
     if (index >= 0)
         return value_set(value, buses[index]);
-    return (startswith(value->text, "unix:") || startswith(value->text, "tcp:")) &&
+    return startswith(value->text, "unix:") &&
            strlen(value->text) < PATH_MAX && value_set(value, value->text);
 }
 

@@ -1,4 +1,4 @@
-/* core/manifest/settings.c: the types of value that only settings have. */
+/* core/manifest/settings.c: the settings file, and the types of value that only it has. */
 #include <ctype.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -45,6 +45,15 @@ static bool read_notify_target(const Value *value)
 
 const Type type_notify_target = {"a list of {command: […]} and {webhook: URL}, one to an entry", NULL,
                                  read_notify_target, .structured = true};
+
+static bool read_collector(const Value *value)
+{
+    Settings *settings = value->record;
+
+    return value_read_record(value, VECTOR_PUSH(settings->changes.gc_commands, NULL));
+}
+
+const Type type_collector = {"a list of {command: […]}", NULL, read_collector, .structured = true};
 
 static bool read_window(const Value *value)
 {
@@ -139,3 +148,22 @@ static bool read_time_zone(const Value *value)
 
 const Type type_time_zone = {"a zone that timedatectl list-timezones shows, such as Europe/Berlin",
                              "{'type':'string'}", read_time_zone};
+
+void settings_read(Loader *loader, const char *file, const char *text, size_t size)
+{
+    const Node *settings = NULL;
+    Nodes roots = {0};
+
+    document_parse(loader, file, text, size, &roots);
+    VECTOR_FOREACH(root, roots) {
+        if (node_is_null(*root))
+            continue;
+        if (settings)
+            loader_mistake(loader, *root, "the settings are one document; remove the \"---\"");
+        settings = settings ?: *root;
+    }
+    record_read(loader, settings_keys, 0, settings, &loader->config->settings);
+    if (!node_get(node_get(settings, "generations"), "backend") && access("/etc/NIXOS", F_OK) == 0)
+        loader->config->settings.changes.generations.backend = BACKEND_NIX;
+    VECTOR_CLEAR(roots);
+}
