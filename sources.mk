@@ -131,6 +131,7 @@ libcore_a_SOURCES = \
 	core/places.h
 
 libcli_a_SOURCES = \
+	cli/check.c \
 	cli/client.c \
 	cli/client.h \
 	cli/command.c \

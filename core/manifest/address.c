@@ -1,4 +1,5 @@
-/* core/manifest/address.c: URLs, hosts and ports. An address may hold a secret, so none is quoted. */
+/* core/manifest/address.c: URLs, hosts and ports. An address may hold a secret, so none is quoted.
+ */
 #include <arpa/inet.h>
 #include <ctype.h>
 #include <net/if.h>
@@ -157,8 +158,8 @@ static bool read_server(const Value *value)
 {
     const char *text = value->text;
 
-    return set_unless(value, is_address(AF_INET6, text) ? NULL
-                                                        : authority_fault(text, strlen(text), false));
+    return set_unless(
+        value, is_address(AF_INET6, text) ? NULL : authority_fault(text, strlen(text), false));
 }
 
 static bool read_host(const Value *value)
@@ -186,7 +187,8 @@ static bool read_route(const Value *value)
 
 #define SCHEMA_STRING "{'type':'string'}"
 
-const Type type_url = {"a URL", "{'type':'string','pattern':'^[Hh][Tt][Tt][Pp][Ss]?://'}", read_url};
+const Type type_url = {"a URL", "{'type':'string','pattern':'^[Hh][Tt][Tt][Pp][Ss]?://'}",
+                       read_url};
 const Type type_proxy = {"a URL that starts with http:// or socks5://", SCHEMA_STRING, read_proxy};
 const Type type_endpoint = {"HOST:PORT or a socket's path, in quotes if it starts with a bracket",
                             SCHEMA_STRING, read_endpoint};

@@ -29,7 +29,7 @@ typedef struct Node {
 typedef VECTOR(const Node *) Nodes;
 
 /* pair[0] is each key in turn, and pair[1] its value. */
-#define NODE_FOREACH_PAIR(pair, mapping)                                                       \
+#define NODE_FOREACH_PAIR(pair, mapping)                                                      \
     for (const Node **pair = (mapping)->type == NODE_MAPPING ? (mapping)->items.items : NULL; \
          pair && pair < (mapping)->items.items + (mapping)->items.n; pair += 2)
 

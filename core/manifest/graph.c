@@ -54,10 +54,11 @@ static void check_edges(Loader *loader, const UnitDraft *unit)
         const UnitConfig *target = map_get(&loader->units, edge->unit);
 
         if (target->external && edge->confidence < CONFIDENCE_TRAVERSABLE)
-            loader_mistake(loader, unit->edge_names.items[i],
-                           "a confidence of %g in the external dependency %s is too weak: its outage "
-                           "would be blamed on %s; raise it to 0.7 or more, or use \"requires\"",
-                           edge->confidence, target->id, unit->config.id);
+            loader_mistake(
+                loader, unit->edge_names.items[i],
+                "a confidence of %g in the external dependency %s is too weak: its outage "
+                "would be blamed on %s; raise it to 0.7 or more, or use \"requires\"",
+                edge->confidence, target->id, unit->config.id);
         if (target->user_scope && !unit->config.user_scope)
             loader_mistake(loader, unit->edge_names.items[i],
                            "a system unit cannot depend on %s, which exists once for each user; "

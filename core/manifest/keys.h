@@ -1,4 +1,5 @@
-/* core/manifest/keys.h: the table of keys, from which reading, suggestions and the schema derive. */
+/* core/manifest/keys.h: the table of keys, from which reading, suggestions and the schema derive.
+ */
 #pragma once
 #include "core/manifest/loader.h"
 
@@ -68,7 +69,8 @@ extern const Key manifest_keys[], settings_keys[];
 
 /* record.c: fills a record from a mapping, or from NULL with the defaults alone. Only the keys for
  * one of those probe kinds apply, unless kinds is 0. */
-void record_read(Loader *loader, const Key *keys, unsigned kinds, const Node *mapping, void *record);
+void record_read(Loader *loader, const Key *keys, unsigned kinds, const Node *mapping,
+                 void *record);
 /* The same for a value whose key has keys. False if it is no mapping. */
 bool value_read_record(const Value *value, void *record);
 const Key *key_find(const Key *keys, const char *name, unsigned kinds);
@@ -80,9 +82,9 @@ bool value_set(const Value *value, const char *text);
 bool value_append(const Value *value, const char *text);
 
 /* values.c */
-extern const Type type_section, type_text, type_word, type_words, type_flag, type_count, type_number,
-    type_duration, type_size, type_percentage, type_choice, type_choice_flag, type_choice_text,
-    type_path, type_pattern, type_command, type_environment;
+extern const Type type_section, type_text, type_word, type_words, type_flag, type_count,
+    type_number, type_duration, type_size, type_percentage, type_choice, type_choice_flag,
+    type_choice_text, type_path, type_pattern, type_command, type_environment;
 /* A number without a sign or an exponent, and then suffix. */
 bool parse_decimal(const char *text, const char *suffix, double *ret);
 
@@ -107,10 +109,10 @@ void dialog_add(char ***dialog, const Exchange *exchange);
 
 /* probe.c, unit.c and settings.c */
 extern const Type type_probe;
-extern const Type type_unit, type_systemd_unit, type_desired, type_device_property, type_requirement,
-    type_suspect, type_repair_step;
-extern const Type type_notify_target, type_collector, type_window, type_weekdays, type_time_of_day, type_time_zone,
-    type_unit_id;
+extern const Type type_unit, type_systemd_unit, type_desired, type_device_property,
+    type_requirement, type_suspect, type_repair_step;
+extern const Type type_notify_target, type_collector, type_window, type_weekdays, type_time_of_day,
+    type_time_zone, type_unit_id;
 
 /* Reports a name that is unfit for a unit or a probe. */
 void check_name(Loader *loader, const Node *name, const char *what);

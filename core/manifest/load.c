@@ -40,7 +40,8 @@ static void report_unread(Loader *loader, const char *path, int error)
     loader->incomplete = true;
 }
 
-static void read_text(Loader *loader, const char *file, const char *text, size_t size, Reader reader)
+static void read_text(Loader *loader, const char *file, const char *text, size_t size,
+                      Reader reader)
 {
     if (size > MANIFEST_SIZE_MAX) {
         report_unread(loader, file, -EFBIG);

@@ -25,7 +25,8 @@ Config *config_load_files(char *const *paths, Mistakes *mistakes);
 
 /* For a person who asks: the instance, or those files if there are any (one named planarian.yaml
  * holds settings). It adds warnings, and counts a missing program as a mistake, which must not keep
- * a daemon from starting. If portable, no file or program that the configuration names is sought. */
+ * a daemon from starting. If portable, no file or program that the configuration names is sought.
+ */
 Config *config_check(const Places *places, char *const *paths, bool portable, Mistakes *mistakes);
 
 /* Whether a command-line argument is an http://, https:// or tcp:// target and not a unit's id. */

@@ -15,7 +15,7 @@ typedef struct UnitDraft {
     VECTOR(const Node *) edge_names; /* One for each of config.edges. */
     size_t first_mention;            /* Its own are from here up to end_mention. */
     size_t end_mention;
-    size_t index;                    /* Its place in order of id. */
+    size_t index; /* Its place in order of id. */
 } UnitDraft;
 
 /* A place that names a unit, which some file must define. */

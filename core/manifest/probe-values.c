@@ -68,8 +68,9 @@ static bool read_status(const Value *value)
     return value_append(value, range);
 }
 
-const Type type_status = {"a code from 100 to 599, a range such as 200-299 or 2xx, or a list of them",
-                          "{'type':['integer','string'],'pattern':'^[1-5]'}", read_status};
+const Type type_status = {
+    "a code from 100 to 599, a range such as 200-299 or 2xx, or a list of them",
+    "{'type':['integer','string'],'pattern':'^[1-5]'}", read_status};
 
 static bool is_http_token(const char *text)
 {
@@ -97,7 +98,8 @@ static bool read_header(const Value *value)
 
     if (!is_http_token(value->name->text))
         loader_mistake(value->loader, value->name, "not a header's name; write Name: value");
-    return !strpbrk(value->text, "\r\n") && strlen(header) <= 8 * KIB && value_append(value, header);
+    return !strpbrk(value->text, "\r\n") && strlen(header) <= 8 * KIB &&
+           value_append(value, header);
 }
 
 const Type type_header = {"one line of at most 8 KiB for each header",
@@ -122,7 +124,7 @@ static json_t *node_to_json(const Node *node)
 
     json_t *json = node->type == NODE_LIST ? json_array() : json_object();
     NODE_FOREACH_PAIR(pair, node)
-        json_object_set_new(json, pair[0]->text, node_to_json(pair[1]));
+    json_object_set_new(json, pair[0]->text, node_to_json(pair[1]));
     if (node->type == NODE_LIST)
         VECTOR_FOREACH(item, node->items)
             json_array_append_new(json, node_to_json(*item));
@@ -181,18 +183,18 @@ static bool read_bus(const Value *value)
 
     if (index >= 0)
         return value_set(value, buses[index]);
-    return startswith(value->text, "unix:") &&
-           strlen(value->text) < PATH_MAX && value_set(value, value->text);
+    return startswith(value->text, "unix:") && strlen(value->text) < PATH_MAX &&
+           value_set(value, value->text);
 }
 
 const Type type_bus = {"system, session, or an address such as unix:path=/run/bus", SCHEMA_STRING,
                        read_bus};
 
-#define BUS_TYPE(name, is_valid, wanted)                               \
-    static bool read_##name(const Value *value)                        \
-    {                                                                  \
+#define BUS_TYPE(name, is_valid, wanted)                                   \
+    static bool read_##name(const Value *value)                            \
+    {                                                                      \
         return is_valid(value->text) > 0 && value_set(value, value->text); \
-    }                                                                  \
+    }                                                                      \
     const Type type_##name = {wanted, SCHEMA_STRING, read_##name}
 
 BUS_TYPE(bus_name, sd_bus_service_name_is_valid, "a bus name such as org.freedesktop.login1");
@@ -205,7 +207,8 @@ static bool read_share(const Value *value)
     Amount *amount = value->field;
 
     amount->set = true;
-    return amount->percent = parse_decimal(value->text, "%", &amount->value) && amount->value <= 100;
+    return amount->percent =
+               parse_decimal(value->text, "%", &amount->value) && amount->value <= 100;
 }
 
 static bool read_count_or_share(const Value *value)

@@ -26,7 +26,8 @@ static int find_kind(const Value *value)
     _cleanup_strv_ char **kinds = NULL;
     int found = -ENOENT;
 
-    NODE_FOREACH_PAIR(pair, value->node) {
+    NODE_FOREACH_PAIR(pair, value->node)
+    {
         int kind = kind_named(pair[0]->text);
 
         if (kind >= 0 && found >= 0) {
@@ -43,8 +44,8 @@ static int find_kind(const Value *value)
 
     /* A misspelt kind is reported as the unknown key that it is. */
     NODE_FOREACH_PAIR(pair, value->node)
-        if (!key_find(value->key->keys, pair[0]->text, 0))
-            return -ENOENT;
+    if (!key_find(value->key->keys, pair[0]->text, 0))
+        return -ENOENT;
 
     for (int kind = 0; kind < PROBE_KIND_COUNT; kind++)
         strv_add(&kinds, probe_kinds[kind].name);
@@ -67,8 +68,8 @@ static void keep_apart(const Written *written, const char *key, const char *othe
     const Node *node = node_get(written->body, key);
 
     if (node && node_get(written->body, other))
-        loader_mistake(written->loader, node, "\"%s\" and \"%s\" exclude each other; remove one", key,
-                       other);
+        loader_mistake(written->loader, node, "\"%s\" and \"%s\" exclude each other; remove one",
+                       key, other);
 }
 
 static void finish_http(const Written *written, ProbeSpec *spec)
@@ -95,9 +96,10 @@ static void finish_tcp(const Written *written, ProbeDraft *draft)
     dialog_add(&spec->dialog, &(Exchange){draft->send, expect});
     if (spec->ca_pem || spec->cert_pem || spec->server_name || node_get(written->body, "cert_warn"))
         if (!node_get(written->body, "tls"))
-            loader_mistake(written->loader, written->name,
-                           "probe \"%.128s\" has TLS keys but does not speak TLS; add \"tls: true\"",
-                           written->name->text);
+            loader_mistake(
+                written->loader, written->name,
+                "probe \"%.128s\" has TLS keys but does not speak TLS; add \"tls: true\"",
+                written->name->text);
 }
 
 static void finish_kind(const Written *written, ProbeDraft *draft)
@@ -120,9 +122,10 @@ static void finish_kind(const Written *written, ProbeDraft *draft)
 
     if (probe_kinds[spec->kind].network && !spec->network && !spec->unix_socket && spec->target &&
         *spec->target != '/')
-        loader_warn(written->loader, written->name,
-                    "probe \"%.128s\" cannot reach its target without a network; remove \"network\"",
-                    written->name->text);
+        loader_warn(
+            written->loader, written->name,
+            "probe \"%.128s\" cannot reach its target without a network; remove \"network\"",
+            written->name->text);
 }
 
 static void finish_cadence(const Written *written, ProbeDraft *draft)
@@ -151,10 +154,12 @@ static void check_side_effects(const Written *written, ProbeDraft *draft)
     const Node *effects = node_get(written->body, "side_effects");
 
     draft->spec.writes_disk = probe->side_effects == SIDE_EFFECTS_DISK;
-    if (probe->side_effects == SIDE_EFFECTS_MEASUREMENT || probe->side_effects == SIDE_EFFECTS_NONE) {
+    if (probe->side_effects == SIDE_EFFECTS_MEASUREMENT ||
+        probe->side_effects == SIDE_EFFECTS_NONE) {
         if (probe->role == ROLE_READINESS && probe->per == PER_ON_DEMAND)
-            loader_warn(written->loader, node_get(written->body, "per"),
-                        "the unit is unknown until someone runs this probe; add \"role: diagnostic\"");
+            loader_warn(
+                written->loader, node_get(written->body, "per"),
+                "the unit is unknown until someone runs this probe; add \"role: diagnostic\"");
     } else if (probe->role != ROLE_DIAGNOSTIC || probe->per != PER_ON_DEMAND ||
                probe->per_on_battery != PER_ON_DEMAND) {
         loader_mistake(written->loader, effects,

@@ -118,8 +118,9 @@ static void report_unknown_key(Loader *loader, const Key *keys, unsigned kinds, 
     /* Without the space, "{password:x}" is a key, and what follows the colon may be secret. */
     int length = (int)MIN(strcspn(name->text, ":"), 64);
     bool joined = name->text[length] == ':' && keys != manifest_keys;
-    _cleanup_free_ char *mend = joined ? xstrdup("put a space after the colon, or check the indentation")
-                                       : unknown_key_mend(keys, kinds, name->text);
+    _cleanup_free_ char *mend =
+        joined ? xstrdup("put a space after the colon, or check the indentation")
+               : unknown_key_mend(keys, kinds, name->text);
 
     loader_mistake(loader, name, "unknown key \"%.*s\"; %s", joined ? length + 1 : 64, name->text,
                    mend);
@@ -140,7 +141,8 @@ static void read_one(Value *value, const Node *node)
         value_mistake(value, "must be %s", type->wanted);
 }
 
-static void read_key(Loader *loader, const Key *key, const Node *name, const Node *node, void *record)
+static void read_key(Loader *loader, const Key *key, const Node *name, const Node *node,
+                     void *record)
 {
     Value value = {loader, key, name, node, NULL, record, (char *)record + key->offset};
     size_t entries = node->type == NODE_MAPPING ? node->items.n / 2 : node->items.n;
@@ -158,7 +160,8 @@ static void read_key(Loader *loader, const Key *key, const Node *name, const Nod
     } else if (node->type != NODE_MAPPING) {
         value_mistake(&value, "must be a mapping; write each entry as \"NAME: …\", with no dash");
     } else {
-        NODE_FOREACH_PAIR(pair, node) {
+        NODE_FOREACH_PAIR(pair, node)
+        {
             value.name = pair[0];
             read_one(&value, pair[1]);
         }
@@ -182,7 +185,8 @@ void record_read(Loader *loader, const Key *keys, unsigned kinds, const Node *ma
     if (mapping->type != NODE_MAPPING && !node_is_null(mapping))
         loader_mistake(loader, mapping, "expected keys here, such as \"%s:\"", keys->name);
 
-    NODE_FOREACH_PAIR(pair, mapping) {
+    NODE_FOREACH_PAIR(pair, mapping)
+    {
         const Key *key = key_find(keys, pair[0]->text, kinds);
 
         if (loader->stopped)
@@ -191,8 +195,9 @@ void record_read(Loader *loader, const Key *keys, unsigned kinds, const Node *ma
             if (!is_ignored(keys, pair[0]->text))
                 report_unknown_key(loader, keys, kinds, pair[0]);
         } else if (given[key - keys]) {
-            loader_mistake(loader, pair[0], "duplicate key \"%s\", first given at line %u; remove one",
-                           key->name, given[key - keys]->line);
+            loader_mistake(loader, pair[0],
+                           "duplicate key \"%s\", first given at line %u; remove one", key->name,
+                           given[key - keys]->line);
         } else {
             given[key - keys] = pair[0];
             read_key(loader, key, pair[0], pair[1], record);

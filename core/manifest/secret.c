@@ -121,7 +121,10 @@ static bool read_key_file(const Value *value)
     return read_file(value, judge_key);
 }
 
-#define FILE_TYPE(read) {"the absolute path of a file", "{'type':'string','pattern':'^/'}", read}
+#define FILE_TYPE(read)                                                         \
+    {                                                                           \
+        "the absolute path of a file", "{'type':'string','pattern':'^/'}", read \
+    }
 
 const Type type_secret_file = FILE_TYPE(read_secret_file);
 const Type type_certificate_file = FILE_TYPE(read_certificate_file);

@@ -43,8 +43,8 @@ static bool read_notify_target(const Value *value)
     return !node_get(value->node, "command") != !node_get(value->node, "webhook");
 }
 
-const Type type_notify_target = {"a list of {command: […]} and {webhook: URL}, one to an entry", NULL,
-                                 read_notify_target, .structured = true};
+const Type type_notify_target = {"a list of {command: […]} and {webhook: URL}, one to an entry",
+                                 NULL, read_notify_target, .structured = true};
 
 static bool read_collector(const Value *value)
 {
@@ -64,7 +64,8 @@ static bool read_window(const Value *value)
     if (!value_read_record(value, &window))
         return false;
     if (units && !window.units)
-        loader_mistake(value->loader, units, "\"units\" is empty; leave it out to cover every unit");
+        loader_mistake(value->loader, units,
+                       "\"units\" is empty; leave it out to cover every unit");
     VECTOR_PUSH(settings->maintenance, window);
     return true;
 }
@@ -111,7 +112,8 @@ static bool read_weekdays(const Value *value)
     return ranges[0];
 }
 
-const Type type_weekdays = {"days such as [sat, sun] or mon-fri", "{'type':'string'}", read_weekdays};
+const Type type_weekdays = {"days such as [sat, sun] or mon-fri", "{'type':'string'}",
+                            read_weekdays};
 
 static bool read_time_of_day(const Value *value)
 {

@@ -10,12 +10,14 @@
 void check_name(Loader *loader, const Node *name, const char *what)
 {
     if (strlen(name->text) > NAME_LENGTH_MAX) {
-        loader_mistake(loader, name, "%s is too long: the limit is %d bytes", what, NAME_LENGTH_MAX);
+        loader_mistake(loader, name, "%s is too long: the limit is %d bytes", what,
+                       NAME_LENGTH_MAX);
         return;
     }
 
     _cleanup_free_ char *escaped = text_escape(name->text);
-    if (!*name->text || *name->text == '-' || strpbrk(name->text, " /") || !streq(escaped, name->text))
+    if (!*name->text || *name->text == '-' || strpbrk(name->text, " /") ||
+        !streq(escaped, name->text))
         loader_mistake(loader, name,
                        "\"%s\" cannot be %s; use printable characters, with no space, no slash and "
                        "no leading dash",
@@ -32,9 +34,9 @@ const Type type_unit_id = {"a unit's id, or a list of them", "{'type':'string'}"
 
 static bool read_systemd_unit(const Value *value)
 {
-    static const char *const types[] = {".service", ".socket", ".target", ".mount",
-                                        ".automount", ".swap", ".timer",  ".path",
-                                        ".device",  ".slice",  ".scope"};
+    static const char *const types[] = {".service",   ".socket", ".target", ".mount",
+                                        ".automount", ".swap",   ".timer",  ".path",
+                                        ".device",    ".slice",  ".scope"};
     const char *name = value->text, *suffix = ".service";
 
     for (const char *c = name; *c; c++)
@@ -62,8 +64,8 @@ static bool read_device_property(const Value *value)
     return value_append(value, match);
 }
 
-const Type type_device_property = {"a value for each udev property",
-                                   "{'type':['string','number']}", read_device_property};
+const Type type_device_property = {"a value for each udev property", "{'type':['string','number']}",
+                                   read_device_property};
 
 static bool read_desired(const Value *value)
 {
@@ -76,7 +78,8 @@ static bool read_desired(const Value *value)
     if (!value_read_record(value, unit))
         return false;
     if (!node_get(node_get(value->node, "device"), "subsystem"))
-        value_mistake(value, "names no subsystem; write {device: {subsystem: usb, PROPERTY: value}}");
+        value_mistake(value,
+                      "names no subsystem; write {device: {subsystem: usb, PROPERTY: value}}");
     return true;
 }
 
@@ -178,10 +181,11 @@ static void finish_unit(Loader *loader, UnitDraft *draft, bool read_cleanly)
                     "probe",
                     unit->id);
     else
-        loader_mistake(loader, draft->name,
-                       "%s has neither a probe nor a systemd unit, so nothing shows its health; add "
-                       "\"probes\" or \"systemd\"",
-                       unit->id);
+        loader_mistake(
+            loader, draft->name,
+            "%s has neither a probe nor a systemd unit, so nothing shows its health; add "
+            "\"probes\" or \"systemd\"",
+            unit->id);
 }
 
 static bool read_unit(const Value *value)
@@ -201,7 +205,8 @@ static bool read_unit(const Value *value)
     check_name(loader, value->name, "a unit's id");
 
     UnitDraft *draft = new0(UnitDraft, 1);
-    *draft = (UnitDraft){.name = value->name, .body = value->node, .first_mention = loader->mentions.n};
+    *draft =
+        (UnitDraft){.name = value->name, .body = value->node, .first_mention = loader->mentions.n};
     draft->config = (UnitConfig){
         .id = xstrdup(id),
         .external = startswith(id, "service:external:"),
@@ -218,8 +223,8 @@ static bool read_unit(const Value *value)
     return true;
 }
 
-const Type type_unit = {"named units, as in {service:web: {systemd: nginx.service}}", NULL, read_unit,
-                        .structured = true};
+const Type type_unit = {"named units, as in {service:web: {systemd: nginx.service}}", NULL,
+                        read_unit, .structured = true};
 
 void manifest_read(Loader *loader, const char *file, const char *text, size_t size)
 {

@@ -184,8 +184,8 @@ static bool read_pattern(const Value *value)
     if (!fits_length(value, value->text))
         return true;
 
-    pcre2_code *code = pcre2_compile((PCRE2_SPTR)value->text, PCRE2_ZERO_TERMINATED, 0, &error,
-                                     &offset, NULL);
+    pcre2_code *code =
+        pcre2_compile((PCRE2_SPTR)value->text, PCRE2_ZERO_TERMINATED, 0, &error, &offset, NULL);
     if (!code) {
         pcre2_get_error_message(error, why, sizeof why);
         value_mistake(value,
@@ -226,11 +226,13 @@ static void check_program(const Value *value, const char *program)
 {
     struct stat st;
 
-    if (!value->loader->checking || value->loader->portable || (*program == '/' && is_program(program)))
+    if (!value->loader->checking || value->loader->portable ||
+        (*program == '/' && is_program(program)))
         return;
 
     if (*program == '/' && stat(program, &st) == 0)
-        value_mistake(value, "runs %s, which is not executable; chmod +x it, or name its interpreter",
+        value_mistake(value,
+                      "runs %s, which is not executable; chmod +x it, or name its interpreter",
                       program);
     else if (*program != '/' && strchr(program, '/'))
         value_mistake(value, "runs %.*s, which will not be found; give its absolute path",
@@ -277,7 +279,8 @@ static bool read_command(const Value *value)
 }
 
 const Type type_command = {
-    "a list such as [program, argument], or a line for the shell; quote an argument that holds \": \"",
+    "a list such as [program, argument], or a line for the shell; quote an argument that holds \": "
+    "\"",
     "{'type':['string','boolean','array'],'minItems':1,'items':" SCHEMA_SCALAR "}", read_command,
     .structured = true};
 

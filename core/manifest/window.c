@@ -15,7 +15,8 @@ static long utc_offset(time_t moment)
  * pick either side of a change of summer time, and not always the same one. */
 static time_t moment_of(time_t reading)
 {
-    long before = utc_offset(reading - SECONDS_PER_DAY), after = utc_offset(reading + SECONDS_PER_DAY);
+    long before = utc_offset(reading - SECONDS_PER_DAY),
+         after = utc_offset(reading + SECONDS_PER_DAY);
 
     return utc_offset(reading - before) != before && utc_offset(reading - after) == after
                ? reading - after
