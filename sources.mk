@@ -2,7 +2,7 @@
 
 bin_PROGRAMS = planarian
 sbin_PROGRAMS =
-pkglibexec_PROGRAMS = planarian-agent
+pkglibexec_PROGRAMS = planarian-agent planarian-step
 
 planarian_SOURCES = cli/main.c
 planarian_LDADD = libcli.a $(core_libs) $(CLI_LIBS)
@@ -10,6 +10,9 @@ planarian_DEPENDENCIES = $(noinst_LIBRARIES)
 planarian_agent_SOURCES = core/agent/main.c
 planarian_agent_LDADD = $(core_libs)
 planarian_agent_DEPENDENCIES = $(noinst_LIBRARIES)
+planarian_step_SOURCES = core/step/main.c
+planarian_step_LDADD = $(core_libs)
+planarian_step_DEPENDENCIES = $(noinst_LIBRARIES)
 
 libbase_a_SOURCES = \
 	base/alloc.c \
@@ -67,6 +70,9 @@ libworker_a_SOURCES = \
 libcore_a_SOURCES = \
 	core/act/agent.c \
 	core/act/agent.h \
+	core/act/generation-directory.c \
+	core/act/generation-nix.c \
+	core/act/generation.c \
 	core/act/generation.h \
 	core/act/loader-driver.h \
 	core/act/loader-grub.c \
@@ -128,7 +134,11 @@ libcore_a_SOURCES = \
 	core/observe/systemd-list.h \
 	core/observe/systemd.h \
 	core/places.c \
-	core/places.h
+	core/places.h \
+	core/step/collect.c \
+	core/step/prepare.c \
+	core/step/steps.h \
+	core/step/switch.c
 
 libcli_a_SOURCES = \
 	cli/check.c \
@@ -177,8 +187,14 @@ EXTRA_DIST = \
 	.clang-format \
 	.clang-tidy \
 	LICENSE \
+	data/changes.mk \
+	data/examples/nginx/activate \
+	data/examples/nginx/build \
+	data/examples/nginx/nginx.conf \
+	data/examples/nginx/nginx.yaml \
 	data/examples/web.yaml \
 	data/planariad.service.in \
+	data/planarian-watchdog.service.in \
 	data/sysusers/planarian.conf \
 	data/tmpfiles/planarian.conf \
 	dev \

@@ -1,18 +1,20 @@
 /* core/act/generation.h: system generations, and the backends that know how to handle them.
  *
- * Everything here may block, so it runs in planarian-step and never in the daemon's loop. A
- * function that fails logs why, and returns -ENOSPC if and only if space ran out. */
+ * Everything here may block, so it runs in an agent and never in the daemon's loop. A function
+ * that fails logs why, and returns -ENOSPC if space ran out. */
 #pragma once
+#include "core/act/loader.h"
 #include "core/manifest/change-settings.h"
 
 typedef struct Generation {
     char *path; /* Absolute and free of links: its identity. */
     char *id;   /* 16 hexadecimal digits made from the path, fit for a file name. */
-    char *label;
 
     char *kernel;  /* NULL unless it is bootable. */
     char *initrd;  /* May be NULL. */
     char *options; /* The kernel command line. NULL: that of the running kernel. */
+    char *loader;  /* Any text that changes with the boot loader. May be NULL. */
+    char *mounts;  /* The same for filesystem options. */
 
     uint64_t security_level;
     char **journal_kinds; /* What its planariad reads. NULL if it has no export. */
@@ -29,9 +31,12 @@ typedef struct GenerationBackend GenerationBackend;
 /* What a backend works with. */
 typedef struct Site {
     const GenerationBackend *backend;
-    const ChangeSettings *settings;
-    const char *directory; /* planarian's own, for built generations and roots. */
-    const char *current;   /* The journal's word on what runs. May be NULL. */
+    const char *home;           /* NULL for the system instance. */
+    const char *directory;      /* planarian's own, for built generations and roots. */
+    const char *profile;        /* NULL for the system's. */
+    const char *boot_directory; /* NULL for the usual places. */
+    usec_t ready_timeout;
+    const char *current; /* The journal's word on what runs. May be NULL. */
 } Site;
 
 struct GenerationBackend {
@@ -39,20 +44,25 @@ struct GenerationBackend {
     int (*describe)(Generation *generation);
     /* The files and folders that belong to it; NULL if it declares none. */
     int (*closure)(const Generation *generation, char ***ret);
-    /* These three return a path, or NULL if there is none or it is not known. */
+    /* Both return a path, or NULL if it is not known. known lists paths worth recognising. */
     char *(*running)(const Site *site);
-    char *(*last_booted)(const Site *site);
-    char *(*boot_default)(const Site *site, const char *last_promoted);
+    char *(*last_booted)(const Site *site, char *const *known);
 
-    /* Keeps it from being collected, until collect() is told otherwise. */
-    int (*pin)(const Site *site, const Generation *generation);
     int (*activate)(const Site *site, const Generation *generation, Activation why);
     /* Makes it what the machine boots. */
     int (*promote)(const Site *site, const Generation *generation);
-    /* Undoes all or part of a promotion. previous is NULL if the default was no generation. */
-    int (*demote)(const Site *site, const Generation *generation, const Generation *previous);
-    /* Removes what planarian pinned or published, except for those paths. */
-    int (*collect)(const Site *site, char *const *keep);
+
+    /* The rest is NULL in a backend that keeps nothing but entries in the boot loader. */
+
+    /* Keeps it from being collected. */
+    int (*pin)(const Site *site, const Generation *generation);
+    /* What demote needs to undo all or part of a later promotion. */
+    uint64_t (*position)(const Site *site);
+    int (*demote)(const Site *site, const char *path, uint64_t position);
+    /* Lets go of what planarian pinned or promoted, except for those paths. */
+    int (*prune)(const Site *site, char *const *keep);
+    /* Frees the space of whatever nobody holds. */
+    int (*collect)(const Site *site);
 };
 
 extern const GenerationBackend backend_directory, backend_nix;
@@ -71,5 +81,15 @@ char *generation_id(const char *path);
  * the parts that only a reboot can test. base may be NULL. */
 char **generation_boot_diff(const Generation *base, const Generation *candidate);
 
-/* For backends: the text of a small file in the generation, trimmed. NULL if it is absent. */
+/* Gives it an entry and one trial boot. Leaves an error in the loader, and logs nothing. */
+int generation_publish(const Site *site, Loader *loader, const Generation *generation);
+
+/* For backends: the trimmed text of a file in the generation, or NULL if it is absent. */
 int generation_read(const Generation *generation, const char *name, char **ret);
+/* The same for "security-level" and "journal-kinds", whose names start with the prefix. */
+int generation_read_exports(Generation *generation, const char *prefix);
+
+/* SHA-256 in hexadecimal, or NULL if the file cannot be read. */
+char *file_digest(const char *path);
+/* The names in a directory, sorted; none if it cannot be read. */
+char **directory_names(const char *path);

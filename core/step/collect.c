@@ -1,0 +1,83 @@
+/* core/step/collect.c: garbage collection, by the backend and the administrator's commands. */
+#include "base/file.h"
+#include "base/log.h"
+#include "base/strv.h"
+#include "core/act/tool.h"
+#include "core/step/steps.h"
+
+static int prune_entries(const Job *job, char *const *ids)
+{
+    _cleanup_(loader_done) Loader loader = {0};
+    _cleanup_free_ char *booted = loader_booted(job->site.home);
+    _cleanup_strv_ char **keep = strv_copy(ids);
+
+    if (booted)
+        strv_add(&keep, booted);
+    int r = loader_open(&loader, job->site.home, job->site.boot_directory);
+    if (r == -ENOENT)
+        return 0;
+    if (r < 0 || (r = loader_collect(&loader, keep)) < 0)
+        log_error("%s", loader.error);
+    return r;
+}
+
+/* Removes the entries of a folder, but for those whose name or target is in keep. */
+static void prune_folder(const Job *job, const char *folder, char *const *keep)
+{
+    _cleanup_free_ char *directory = job_path(job, folder, "");
+    _cleanup_strv_ char **names = directory_names(directory);
+
+    STRV_FOREACH(name, names) {
+        _cleanup_free_ char *path = job_path(job, folder, *name), *target = realpath(path, NULL);
+        if (!strv_contains(keep, *name) && !strv_contains(keep, target))
+            (void)directory_remove(path);
+    }
+}
+
+/* Boot entries go first, so that none is left without its generation. */
+static int prune(const Job *job)
+{
+    const GenerationBackend *backend = job->site.backend;
+    _cleanup_strv_ char **keep = job_list(json_object_get(job->request, "known")), **ids = NULL;
+    _cleanup_free_ char *running = backend->running(&job->site);
+    _cleanup_free_ char *booted = backend->last_booted(&job->site, keep);
+
+    if (running)
+        strv_add(&keep, running);
+    if (booted)
+        strv_add(&keep, booted);
+    STRV_FOREACH(path, keep) {
+        _cleanup_free_ char *id = generation_id(*path);
+        strv_add(&ids, id);
+    }
+
+    int r = prune_entries(job, ids);
+    if (r == 0 && backend->prune)
+        r = backend->prune(&job->site, keep);
+    if (r < 0)
+        return r;
+    prune_folder(job, "built", keep);
+    prune_folder(job, "overrides", ids);
+    prune_folder(job, "staged", NULL);
+    return 0;
+}
+
+/* One part failing does not stop the rest: any space is welcome. */
+int step_collect(Job *job)
+{
+    const GenerationBackend *backend = job->site.backend;
+    int first = 0, r;
+    json_t *command;
+    size_t i;
+
+    json_array_foreach(json_object_get(job->request, "commands"), i, command) {
+        _cleanup_strv_ char **argv = job_list(command);
+        r = tool_run(argv, NULL);
+        first = first ?: r;
+    }
+
+    r = backend && json_get_boolean(job->request, "prune") ? prune(job) : 0;
+    first = first ?: r;
+    r = backend && backend->collect ? backend->collect(&job->site) : 0;
+    return first ?: r;
+}
