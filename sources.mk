@@ -138,7 +138,8 @@ libcore_a_SOURCES = \
 	core/step/collect.c \
 	core/step/prepare.c \
 	core/step/steps.h \
-	core/step/switch.c
+	core/step/switch.c \
+	core/store/store.h
 
 libcli_a_SOURCES = \
 	cli/check.c \
