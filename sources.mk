@@ -156,6 +156,12 @@ tests_unit_SOURCES = \
 	tests/base/test-heap.c \
 	tests/base/test-parse.c \
 	tests/base/test-text.c \
+	tests/journal/fake-disk.c \
+	tests/journal/fake-disk.h \
+	tests/journal/ledger.c \
+	tests/journal/ledger.h \
+	tests/journal/test-journal-crash.c \
+	tests/journal/test-journal-damage.c \
 	tests/main.c \
 	tests/random.h \
 	tests/test.h
