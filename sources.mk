@@ -2,11 +2,14 @@
 
 bin_PROGRAMS = planarian
 sbin_PROGRAMS =
-pkglibexec_PROGRAMS = planarian-agent planarian-step
+pkglibexec_PROGRAMS = planarian-prober planarian-agent planarian-step
 
 planarian_SOURCES = cli/main.c
 planarian_LDADD = libcli.a $(core_libs) $(CLI_LIBS)
 planarian_DEPENDENCIES = $(noinst_LIBRARIES)
+planarian_prober_SOURCES = prober/worker/main.c
+planarian_prober_LDADD = $(worker_libs)
+planarian_prober_DEPENDENCIES = $(noinst_LIBRARIES)
 planarian_agent_SOURCES = core/agent/main.c
 planarian_agent_LDADD = $(core_libs)
 planarian_agent_DEPENDENCIES = $(noinst_LIBRARIES)
@@ -42,7 +45,19 @@ libbase_a_SOURCES = \
 	base/timer.h \
 	base/vector.h
 
-libsandbox_a_SOURCES =
+libsandbox_a_SOURCES = \
+	sandbox/cgroup.c \
+	sandbox/cgroup.h \
+	sandbox/descendants.c \
+	sandbox/descendants.h \
+	sandbox/filter.c \
+	sandbox/identity.c \
+	sandbox/landlock.c \
+	sandbox/layers.h \
+	sandbox/main.c \
+	sandbox/namespace.c \
+	sandbox/sandbox.c \
+	sandbox/sandbox.h
 
 libjournal_a_SOURCES = \
 	journal/create.c \
@@ -60,12 +75,28 @@ libjournal_a_SOURCES = \
 	journal/write.c
 
 libprober_a_SOURCES = \
+	prober/pool-attempt.c \
+	prober/pool-private.h \
+	prober/pool-worker.c \
+	prober/pool.c \
 	prober/pool.h \
 	prober/probe.c \
-	prober/probe.h
+	prober/probe.h \
+	prober/profile.c \
+	prober/profile.h \
+	prober/secrets.c \
+	prober/secrets.h \
+	prober/wire.c \
+	prober/wire.h
 
 libworker_a_SOURCES = \
-	prober/worker/attempt.h
+	prober/kinds/command.c \
+	prober/worker/attempt.c \
+	prober/worker/attempt.h \
+	prober/worker/pattern.c \
+	prober/worker/pattern.h \
+	prober/worker/worker.c \
+	prober/worker/worker.h
 
 libcore_a_SOURCES = \
 	core/act/agent.c \
@@ -163,6 +194,9 @@ tests_unit_SOURCES = \
 	tests/journal/test-journal-crash.c \
 	tests/journal/test-journal-damage.c \
 	tests/main.c \
+	tests/prober/rig.c \
+	tests/prober/rig.h \
+	tests/prober/test-pool.c \
 	tests/random.h \
 	tests/test.h
 

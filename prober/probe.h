@@ -23,7 +23,8 @@ typedef enum ProbeLane {
     X(LINK, link, LANE_BLOCKING, false)             \
     X(ROUTE, route, LANE_BLOCKING, false)           \
     X(RESOURCE, resource, LANE_BLOCKING, false)     \
-    X(COMMAND, command, LANE_COMMAND, false)
+    X(COMMAND, command, LANE_COMMAND, false)        \
+    X(DISPLAY, display, LANE_BLOCKING, false)
 
 #define AS_ENUM(id, ...) PROBE_##id,
 typedef enum ProbeKind {
@@ -112,7 +113,10 @@ typedef Amount ProbeAmount;
     /* command */                                                                                \
     X(List, argv)                                                                                \
     X(List, env) /* "NAME=value". */                                                             \
-    X(Flag, monitoring_exit_codes)
+    X(Flag, monitoring_exit_codes)                                                               \
+    X(Flag, sees_processes) /* The machine's, not only its own. */                               \
+    /* display */                                                                                \
+    X(Text, session) /* The logind session of a per-session unit. */
 
 #define AS_MEMBER(type, name) Probe##type name;
 typedef struct ProbeSpec {
@@ -190,5 +194,6 @@ typedef struct ProbeResult {
     size_t output_size;
     bool truncated;
     pid_t pid;          /* process: the one found alive. */
+    uint64_t memo;      /* The kind's own: unless 0, its later attempts get it back. */
     usec_t cert_expiry; /* TLS: when the verified chain ends, on the wall clock; else 0. */
 } ProbeResult;

@@ -9,7 +9,8 @@ typedef struct Attempt {
     sd_event *event;
     const ProbeSpec *spec;
     usec_t deadline;    /* On CLOCK_MONOTONIC. The worker enforces it, with a timeout result. */
-    ProbeResult result; /* A kind sets fault, pid and cert_expiry. */
+    ProbeResult result; /* A kind sets fault, pid, memo and cert_expiry. */
+    uint64_t memo;      /* From an earlier result of this probe, or 0. */
     Buffer output;
     void *state;  /* The kind's own, for this attempt. */
     void **cache; /* The kind's own, kept between attempts of this spec. */
@@ -24,6 +25,10 @@ typedef struct KindOperations {
     void (*cache_free)(void *cache);
 } KindOperations;
 
+#define AS_DECLARATION(id, name, ...) extern const KindOperations kind_##name __attribute__((weak));
+PROBE_KINDS(AS_DECLARATION)
+#undef AS_DECLARATION
+
 /* Charges the time so far to the previous phase. An attempt starts in PHASE_RUN. */
 void attempt_enter(Attempt *attempt, Phase phase);
 
@@ -32,7 +37,19 @@ bool attempt_keep(Attempt *attempt, const void *data, size_t size);
 
 /* Gives the verdict. Only the first call counts. */
 void attempt_finish(Attempt *attempt, Outcome outcome, const char *format, ...) _printf_(3, 4);
+void attempt_time_out(Attempt *attempt);
 bool attempt_is_finished(const Attempt *attempt);
+
+/* Tells the pool at once that this attempt uses no CPU for now, so that others may start. Only a
+ * kind that blocks calls it, and at most once. */
+void attempt_announce_waiting(Attempt *attempt);
+
+/* Has the worker replaced after this attempt, which has left something behind in it. */
+void attempt_spoil_worker(Attempt *attempt);
+
+/* Searches the output from *offset, where ^ also matches, and moves *offset past the match. A bad
+ * or too costly pattern finishes the attempt. */
+bool attempt_find(Attempt *attempt, const char *pattern, size_t *offset);
 
 /* Judges attempt->output by the spec's expect and reject. Returns true if it is acceptable;
  * otherwise the attempt has been finished. */

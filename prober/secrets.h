@@ -1,0 +1,10 @@
+/* prober/secrets.h: keeps a probe's credentials out of what it reports. */
+#pragma once
+#include "base/buffer.h"
+#include "prober/probe.h"
+
+/* Every secret of the spec, in each form in which a server or a program might repeat it. */
+char **secrets_collect(const ProbeSpec *spec);
+
+/* Replaces each with "***". If the text was cut short, so is the start of one at its end. */
+void secrets_blank(char *const *secrets, Buffer *text, bool cut_short);

@@ -1,0 +1,27 @@
+/* prober/worker/main.c: planarian-prober, which planarian-sandbox starts once it is confined. */
+#include <err.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sysexits.h>
+#include <unistd.h>
+
+#include "prober/worker/worker.h"
+
+int session_main(const char *session) __attribute__((weak));
+
+int main(int argc, char **argv)
+{
+    if (geteuid() == 0)
+        errx(EX_NOPERM, "planariad runs this program, and never as root");
+    /* Secrets pass through its memory. */
+    prctl(PR_SET_DUMPABLE, 0);
+    /* Before Linux 6.14 a program run from a descriptor is named after the number. */
+    prctl(PR_SET_NAME, "planarian-prober");
+    signal(SIGPIPE, SIG_IGN);
+
+    if (argc == 3 && streq(argv[1], "session"))
+        return session_main(argv[2]);
+    if (argc != 1)
+        errx(EX_USAGE, "planariad runs this program");
+    worker_run();
+}

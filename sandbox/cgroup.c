@@ -1,0 +1,215 @@
+/* sandbox/cgroup.c: limits on CPU, processes and memory, in cgroup v2 and v1. */
+#include "sandbox/cgroup.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/parse.h"
+#include "base/strv.h"
+
+#define MOUNTS "/sys/fs/cgroup"
+#define TREE_PREFIX "planarian-probes-"
+/* In v2 a cgroup that hands out controllers holds no processes, so they move to this child. */
+#define CORE_LEAF "/planarian-core"
+
+/* A hierarchy has only some of these files. Foreign code gets half a core, and gives way. */
+static const struct {
+    const char *file;
+    const char *own, *foreign;
+    CgroupLimit limit;
+} settings[] = {
+    {"cpu.max", "100000 100000", "50000 100000", CGROUP_CPU},
+    {"cpu.weight", "1000", "50"},
+    {"cpu.cfs_quota_us", "100000", "50000", CGROUP_CPU},
+    {"cpu.shares", "10240", "512"},
+    {"pids.max", "32", "256", CGROUP_PIDS},
+    {"memory.max", "1G", "512M", CGROUP_MEMORY},
+};
+
+static int write_setting(const char *cgroup, const char *file, const char *value)
+{
+    _cleanup_free_ char *path = xasprintf("%s/%s", cgroup, file);
+
+    return file_write_value(path, "%s", value);
+}
+
+/* The caller's cgroup in the hierarchy of that controller, which is "" for v2. */
+static char *own_cgroup(const char *mount, const char *controller)
+{
+    _cleanup_(buffer_done) Buffer text = {0};
+
+    file_read("/proc/self/cgroup", MIB, &text);
+    _cleanup_strv_ char **lines = strv_split(buffer_text(&text), "\n");
+    STRV_FOREACH(line, lines) {
+        char *path = *line;
+
+        strsep(&path, ":");
+        _cleanup_strv_ char **controllers = strv_split(strsep(&path, ":") ?: "", ",");
+        if (path && (*controller ? strv_contains(controllers, controller) : !controllers))
+            return xasprintf("%s%s", mount, streq(path, "/") ? "" : path);
+    }
+    return NULL;
+}
+
+static void enable_controllers(const char *cgroup)
+{
+    char **controllers = STRV("+cpu", "+pids", "+memory");
+
+    STRV_FOREACH(controller, controllers)
+        write_setting(cgroup, "cgroup.subtree_control", *controller);
+}
+
+static void vacate(const char *cgroup)
+{
+    _cleanup_free_ char *leaf = xasprintf("%s" CORE_LEAF, cgroup);
+    _cleanup_free_ char *list = xasprintf("%s/cgroup.procs", cgroup);
+    _cleanup_(buffer_done) Buffer text = {0};
+
+    mkdir(leaf, 0755);
+    file_read(list, MIB, &text);
+    _cleanup_strv_ char **pids = strv_split(buffer_text(&text), "\n");
+    STRV_FOREACH(pid, pids)
+        write_setting(leaf, "cgroup.procs", *pid);
+}
+
+/* Returns the v2 cgroup that is ours to arrange, as systemd marks it for Delegate=, or NULL. */
+static char *claim_delegated(void)
+{
+    _cleanup_free_ char *cgroup = own_cgroup(MOUNTS, "");
+
+    if (!cgroup)
+        return NULL;
+    if (endswith(cgroup, CORE_LEAF))
+        *strrchr(cgroup, '/') = '\0';
+    if (getxattr(cgroup, "user.delegate", NULL, 0) > 0 ||
+        getxattr(cgroup, "trusted.delegate", NULL, 0) > 0)
+        vacate(cgroup);
+    else if (!streq(cgroup, MOUNTS))
+        return NULL;
+    enable_controllers(cgroup);
+    return TAKE_PTR(cgroup);
+}
+
+static void for_each_child(const char *cgroup, const char *prefix, void (*visit)(const char *))
+{
+    _cleanup_close_ int fd = open(cgroup, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    struct dirent **entries;
+    int n = scandirat(fd, ".", &entries, NULL, NULL);
+
+    for (int i = 0; i < n; i++) {
+        _cleanup_free_ struct dirent *entry = entries[i];
+        _cleanup_free_ char *path = xasprintf("%s/%s", cgroup, entry->d_name);
+
+        if (entry->d_type == DT_DIR && entry->d_name[0] != '.' && startswith(entry->d_name, prefix))
+            visit(path);
+    }
+    if (n >= 0)
+        free(entries);
+}
+
+static void remove_tree(const char *cgroup)
+{
+    if (rmdir(cgroup) == 0 || errno != EBUSY)
+        return;
+    write_setting(cgroup, "cgroup.kill", "1");
+    for_each_child(cgroup, "", remove_tree);
+    rmdir(cgroup);
+}
+
+/* A lock, unlike a pid, means the same in every pid namespace. */
+static int lock(const char *cgroup)
+{
+    _cleanup_close_ int fd = open(cgroup, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    return fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0 ? TAKE_FD(fd) : -1;
+}
+
+static void remove_if_orphaned(const char *cgroup)
+{
+    _cleanup_close_ int fd = lock(cgroup);
+
+    if (fd >= 0)
+        remove_tree(cgroup);
+}
+
+static void add_root(CgroupTree *tree, char *parent)
+{
+    _cleanup_free_ char *owned = parent;
+
+    if (!parent)
+        return;
+    for_each_child(parent, TREE_PREFIX, remove_if_orphaned);
+
+    /* Another instance may take the new tree for an orphan before it is locked. */
+    for (int tries = 0; tries < 3; tries++) {
+        _cleanup_free_ char *root = xasprintf("%s/" TREE_PREFIX "XXXXXX", parent);
+        if (!mkdtemp(root))
+            return;
+
+        _cleanup_close_ int fd = lock(root);
+        if (fd < 0 || chmod(root, 0755) < 0)
+            continue;
+        enable_controllers(root);
+        strv_add(&tree->roots, root);
+        VECTOR_PUSH(tree->locks, TAKE_FD(fd));
+        return;
+    }
+}
+
+void cgroup_tree_init(CgroupTree *tree)
+{
+    *tree = (CgroupTree){0};
+    if (access(MOUNTS "/cgroup.procs", F_OK) == 0) {
+        add_root(tree, claim_delegated());
+        return;
+    }
+    add_root(tree, own_cgroup(MOUNTS "/cpu", "cpu"));
+    add_root(tree, own_cgroup(MOUNTS "/pids", "pids"));
+    add_root(tree, own_cgroup(MOUNTS "/unified", ""));
+}
+
+void cgroup_tree_done(CgroupTree *tree)
+{
+    STRV_FOREACH(root, tree->roots)
+        remove_tree(*root);
+    VECTOR_FOREACH(fd, tree->locks)
+        fd_close(*fd);
+    tree->roots = strv_free(tree->roots);
+    VECTOR_CLEAR(tree->locks);
+}
+
+void cgroup_leaf_request(const CgroupTree *tree, unsigned leaf, char ***arguments)
+{
+    STRV_FOREACH(root, tree->roots) {
+        _cleanup_free_ char *option = xasprintf("--cgroup=%s/%u", *root, leaf);
+
+        strv_add(arguments, option);
+    }
+}
+
+void cgroup_leaf_remove(const CgroupTree *tree, unsigned leaf)
+{
+    STRV_FOREACH(root, tree->roots) {
+        _cleanup_free_ char *path = xasprintf("%s/%u", *root, leaf);
+
+        remove_tree(path);
+    }
+}
+
+CgroupLimit cgroup_leaf_join(const char *path, bool foreign)
+{
+    CgroupLimit limits = 0;
+
+    if (mkdir(path, 0755) < 0)
+        return 0;
+    for (size_t i = 0; i < ELEMENTSOF(settings); i++)
+        if (write_setting(path, settings[i].file,
+                          foreign ? settings[i].foreign : settings[i].own) == 0)
+            limits |= settings[i].limit;
+    return write_setting(path, "cgroup.procs", "0") == 0 ? limits : 0;
+}
