@@ -170,6 +170,15 @@ libcore_a_SOURCES = \
 	core/step/prepare.c \
 	core/step/steps.h \
 	core/step/switch.c \
+	core/store/describe.c \
+	core/store/describe.h \
+	core/store/job.c \
+	core/store/job.h \
+	core/store/recover.c \
+	core/store/recover.h \
+	core/store/replay.c \
+	core/store/replay.h \
+	core/store/store.c \
 	core/store/store.h
 
 libcli_a_SOURCES = \

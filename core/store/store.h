@@ -7,6 +7,7 @@
 #include "core/places.h"
 #include "journal/journal.h"
 
+typedef struct Actor Actor;
 typedef struct Record Record;
 typedef struct State State;
 typedef struct Store Store;
@@ -27,10 +28,12 @@ typedef struct StoreStatus {
     JournalUsage usage;       /* usage.head is the last durable record. */
     uint64_t reserved;        /* The bytes that the journal's files hold. */
     bool reservation_intact;  /* As of the last write. */
+    int compaction_error;     /* Of the last one tried since store_compact(), or 0. */
     JournalSentinel sentinel; /* While it is raised, mutation is blocked, whatever the health. */
 } StoreStatus;
 
-/* Both run on the loop, never from within a store call, and may be NULL. */
+/* Both run on the loop, never from within a store call, and may be NULL. Neither may free the
+ * store. */
 typedef struct StoreCallbacks {
     /* Every record up to seq is durable. */
     void (*durable)(uint64_t seq, void *userdata);
@@ -47,6 +50,10 @@ typedef struct StoreCallbacks {
 int store_open(sd_event *event, const Places *places, uint64_t size, State *state,
                const StoreCallbacks *callbacks, Store **ret);
 
+/* The same on any disk, such as a simulated one. It takes io, even if it fails. */
+int store_open_io(sd_event *event, JournalIo *io, uint64_t size, State *state,
+                  const StoreCallbacks *callbacks, Store **ret);
+
 /* Gives up the lock. Flush first: what is not durable is dropped. Accepts and returns NULL. */
 Store *store_free(Store *store);
 DEFINE_CLEANUP(Store *, store_free);
@@ -56,7 +63,8 @@ DEFINE_CLEANUP(Store *, store_free);
 void store_append(Store *store, const Record *record);
 
 /* Asks for a compaction. It is done once usage.checkpoint_seq has reached the state's present
- * sequence number; the durable callback runs then, even if that number is not new. */
+ * sequence number, and has failed once compaction_error is set. Either way the durable callback
+ * runs, even if its number is not new. */
 void store_compact(Store *store);
 
 /* Waits until all that was asked for is durable, or one attempt at it has failed. */
@@ -75,7 +83,7 @@ void store_clear_sentinel(Store *store);
  * and starts a new chain with all that still verifies, a record of the break and a hold on the
  * machine in actor's name. *ret_lost lists what was lost, in sentences. The store and its state are
  * left as they were: free both, and open them afresh. */
-int store_recover(Store *store, const char *actor, char ***ret_lost);
+int store_recover(Store *store, const Actor *actor, char ***ret_lost);
 
 /* Verifies the journal and folds it into the empty state, with no lock and no daemon. Returns as
  * journal_read() does; after -EBADMSG, image->problem says why. Call journal_image_done(). */

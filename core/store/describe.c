@@ -1,0 +1,152 @@
+#include "core/store/describe.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "base/alloc.h"
+#include "base/log.h"
+#include "base/strv.h"
+
+enum {
+    MIRROR_BURST = 200
+};
+#define MIRROR_INTERVAL (10 * USEC_PER_SEC)
+
+/* NULL if the field is not set. */
+static json_t *field_to_json(const Record *record, const RecordField *field)
+{
+    if (field->type == FIELD_TEXT)
+        return RECORD_TEXT(record, field) ? json_text(RECORD_TEXT(record, field)) : NULL;
+
+    uint64_t value = RECORD_VALUE(record, field);
+    if (value == 0)
+        return NULL;
+    switch (field->type) {
+    case FIELD_FLAG:
+        return json_true();
+    case FIELD_USER:
+        return json_integer(value - 1);
+    case FIELD_TIME:
+        return json_string(FORMAT_TIMESTAMP(value));
+    case FIELD_DURATION:
+        return json_string(FORMAT_DURATION(value));
+    case FIELD_CLOCK:
+        /* The steady clock means nothing outside; the record itself relates it to the wall's. */
+        return json_string(
+            FORMAT_TIMESTAMP(usec_sub(usec_add(record->time, value), record->clock)));
+    default:
+        return json_integer(value);
+    }
+}
+
+json_t *record_to_json(const Record *record)
+{
+    const RecordKindInfo *info = record_kind_info(record->kind);
+    json_t *object = json_pack("{s:I, s:s, s:s}", "seq", (json_int_t)record->seq, "kind",
+                               info->name, "class", info->decisive ? "decisive" : "informational");
+
+    for (unsigned number = 0; number < RECORD_NUMBERS; number++) {
+        const RecordField *field = record_field(number);
+        json_t *value =
+            field && field->offset != offsetof(Record, clock) ? field_to_json(record, field) : NULL;
+        if (value)
+            json_object_set_new(object, field->name, value);
+    }
+    return object;
+}
+
+static char *value_text(const json_t *value)
+{
+    return json_is_string(value) ? xstrdup(json_string_value(value))
+                                 : json_dumps(value, JSON_ENCODE_ANY);
+}
+
+char *record_json_details(const json_t *object)
+{
+    char **plumbing = STRV("seq", "kind", "class", "offset", "length", "time", "unit", "detail",
+                           "clock_offset", "fingerprint", "invocation", "next_step");
+    const char *name, *detail = json_get_string(object, "detail");
+    Buffer text = {0};
+    json_t *value;
+
+    json_object_foreach((json_t *)object, name, value) {
+        if (strv_contains(plumbing, name))
+            continue;
+        _cleanup_free_ char *shown = value_text(value);
+        const char *quote = strchr(shown, ' ') ? "\"" : "";
+        buffer_printf(&text, "%s%s=%s%s%s", text.size > 0 ? " " : "", name, quote, shown, quote);
+    }
+    if (detail)
+        buffer_printf(&text, "%s%s", text.size > 0 ? ": " : "", detail);
+    return buffer_take(&text);
+}
+
+static int level_of(const Record *record)
+{
+    switch (record->kind) {
+    case RECORD_INCIDENT_OPENED:
+    case RECORD_INCIDENT_REGRESSED:
+    case RECORD_GAVE_UP:
+    case RECORD_WARNED:
+    case RECORD_JOURNAL_RECOVERED:
+        return LOG_WARNING;
+    case RECORD_BOOTED:
+    case RECORD_PASSED:
+    case RECORD_FORGOTTEN:
+    case RECORD_BUDGET_CHARGED:
+    case RECORD_AGENT_STARTED:
+    case RECORD_AGENT_ENDED:
+    case RECORD_NOTICE_QUEUED:
+    case RECORD_NOTICE_DELIVERED:
+    case RECORD_NOTICE_CLOSED:
+        return LOG_DEBUG; /* Bookkeeping beside a record that tells the story. */
+    default:
+        return LOG_INFO;
+    }
+}
+
+void mirror_flush(Mirror *mirror)
+{
+    if (mirror->n > MIRROR_BURST)
+        log_info("%" PRIu64 " records were not logged here; 'planarian journal show' has them",
+                 mirror->n - MIRROR_BURST);
+    *mirror = (Mirror){0};
+}
+
+static bool mirror_admits(Mirror *mirror)
+{
+    usec_t now = clock_now(CLOCK_MONOTONIC);
+
+    if (mirror->since == 0 || now - mirror->since >= MIRROR_INTERVAL) {
+        mirror_flush(mirror);
+        mirror->since = now;
+    }
+    return ++mirror->n <= MIRROR_BURST;
+}
+
+void mirror_record(Mirror *mirror, const Record *record)
+{
+    int level = level_of(record);
+
+    if (level == LOG_DEBUG ? !getenv("PLANARIAN_DEBUG") : !mirror_admits(mirror))
+        return;
+
+    _cleanup_(json_decrefp) json_t *object = record_to_json(record);
+    _cleanup_strv_ char **fields = NULL;
+    const char *name;
+    json_t *value;
+
+    json_object_foreach(object, name, value) {
+        _cleanup_free_ char *text = value_text(value);
+        _cleanup_free_ char *field = xasprintf("PLANARIAN_%s=%s", name, text);
+        for (char *c = field; *c != '='; c++)
+            *c = (char)toupper(*c);
+        strv_add(&fields, field);
+    }
+
+    _cleanup_free_ char *details = record_json_details(object);
+    _cleanup_free_ char *message =
+        xasprintf("%s%s%s%s%s", record->unit ?: "", record->unit ? ": " : "",
+                  record_kind_info(record->kind)->name, *details ? " " : "", details);
+    log_structured(level, fields, message);
+}

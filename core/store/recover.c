@@ -1,0 +1,114 @@
+#include "core/store/recover.h"
+
+#include <inttypes.h>
+
+#include "core/store/replay.h"
+
+enum {
+    LOSSES_LISTED_MAX = 1000
+};
+
+typedef struct Salvaged {
+    State *state;
+    char ***lost;
+    size_t refused;
+} Salvaged;
+
+static int salvage_entry(const JournalEntry *entry, void *userdata)
+{
+    Salvaged *salvaged = userdata;
+    _cleanup_free_ char *problem = NULL;
+    Record record;
+
+    if (replay_apply(salvaged->state, entry, &record, &problem) < 0 &&
+        salvaged->refused++ < LOSSES_LISTED_MAX)
+        strv_add(salvaged->lost, problem);
+    return 0;
+}
+
+static int salvage(JournalIo *io, State *state, char ***lost)
+{
+    Salvaged salvaged = {state, lost};
+    uint64_t seq = 0;
+    int r = journal_salvage(io, salvage_entry, &salvaged, lost, &seq);
+
+    if (salvaged.refused > LOSSES_LISTED_MAX) {
+        _cleanup_free_ char *rest = xasprintf("%zu more", salvaged.refused - LOSSES_LISTED_MAX);
+        strv_add(lost, rest);
+    }
+    state->seq = seq;
+    return r;
+}
+
+static void apply_copy(const Record *record, void *state)
+{
+    state_apply(state, record);
+}
+
+/* One that a person must release: it replaces any that would run out. */
+static void hold_machine(State *state, const Actor *actor)
+{
+    const Hold *present = state_hold(state, NULL);
+    Record hold = {
+        .kind = RECORD_HOLD,
+        .seq = state->seq + 1,
+        .id = state->seq + 1,
+        .reason = "the journal was recovered; check what was lost, then run 'planarian release'",
+    };
+
+    if (present)
+        state_apply(state, &(Record){.kind = RECORD_WITHDRAWAL, .withdraws = present->id});
+    record_set_actor(&hold, actor);
+    state_apply(state, &hold);
+}
+
+static int record_break(const Recovery *recovery, char **lost)
+{
+    _cleanup_(journal_image_done) JournalImage image = {0};
+    _cleanup_(journal_freep) Journal *journal = NULL;
+    _cleanup_(batch_done) Batch batch = {0};
+    _cleanup_free_ char *losses = strv_join(lost, "; ");
+    _cleanup_free_ char *detail = xasprintf("lost %s", lost ? losses : "no decision");
+    Record record = {
+        .kind = RECORD_JOURNAL_RECOVERED,
+        .time = clock_now(CLOCK_REALTIME),
+        .reason = recovery->problem,
+        .detail = detail,
+    };
+
+    record_set_actor(&record, recovery->actor);
+    batch_add(&record, &batch);
+    int r = journal_open(recovery->io, recovery->size, &image, &journal);
+    if (r == 0)
+        r = journal_append(journal, batch.entries.items);
+    return r < 0 ? r : journal_commit(journal);
+}
+
+int recovery_run(const Recovery *recovery, char ***ret_lost)
+{
+    _cleanup_(state_done) State state = {0};
+    _cleanup_(batch_done) Batch snapshot = {0};
+    _cleanup_strv_ char **lost = NULL;
+    int r = 0;
+
+    if (recovery->whole)
+        state_snapshot(recovery->whole, apply_copy, &state);
+    else
+        r = salvage(recovery->io, &state, &lost);
+    if (r < 0)
+        return r;
+
+    /* The hold is in the checkpoint, so that no crash leaves the new chain without it. */
+    state.seq = MAX(state.seq, recovery->seq_min);
+    hold_machine(&state, recovery->actor);
+    state_snapshot(&state, batch_add, &snapshot);
+
+    _cleanup_free_ char *suffix = xasprintf("damaged-%" PRIu64, clock_now(CLOCK_REALTIME));
+    r = journal_replace(recovery->io, recovery->size, suffix, state.seq, snapshot.entries.items,
+                        snapshot.entries.n);
+    if (r == 0)
+        r = record_break(recovery, lost);
+    if (r == 0)
+        *ret_lost = TAKE_PTR(lost);
+    return r;
+}
