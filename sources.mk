@@ -162,7 +162,18 @@ libcore_a_SOURCES = \
 	core/observe/bus.c \
 	core/observe/bus.h \
 	core/observe/conditions.h \
+	core/observe/systemd-bus.c \
+	core/observe/systemd-bus.h \
+	core/observe/systemd-course.c \
+	core/observe/systemd-course.h \
+	core/observe/systemd-job.c \
+	core/observe/systemd-list.c \
 	core/observe/systemd-list.h \
+	core/observe/systemd-mirror.c \
+	core/observe/systemd-private.h \
+	core/observe/systemd-recall.c \
+	core/observe/systemd-recall.h \
+	core/observe/systemd.c \
 	core/observe/systemd.h \
 	core/places.c \
 	core/places.h \
@@ -230,7 +241,11 @@ gym_gym_SOURCES = \
 	gym/servers/resolver.h \
 	gym/servers/selftest.c \
 	gym/servers/servers.c \
-	gym/servers/servers.h
+	gym/servers/servers.h \
+	gym/systemd/endings.c \
+	gym/systemd/manager.c \
+	gym/systemd/observer.c \
+	gym/systemd/observer.h
 
 EXTRA_DIST = \
 	.ci/run \

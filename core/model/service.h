@@ -6,8 +6,8 @@ typedef enum ServicePhase {
     SERVICE_UNOBSERVED, /* The manager cannot be reached, or has not answered yet. */
     SERVICE_MISSING,    /* It has no such unit, or cannot load it. */
     SERVICE_ACTIVE,
-    SERVICE_ACTIVATING,   /* Also a queued start job, and a reload or restart under way. */
-    SERVICE_DEACTIVATING, /* On its way down, for a reason that is not known yet. */
+    SERVICE_ACTIVATING,   /* Also a queued start job, and a reload under way. */
+    SERVICE_DEACTIVATING, /* On its way down, perhaps to be restarted; why is not known yet. */
     SERVICE_AUTO_RESTART, /* It died, and the manager is about to start it again. */
     SERVICE_DEAD,         /* It ended, or failed to start, and nobody asked it to. */
     SERVICE_STOPPED,      /* Stopped by someone, masked, finished, never started, or in doubt. */

@@ -5,7 +5,7 @@
 
 #include "gym/harness/shell.h"
 
-static char *base, *bootable, *installed;
+static char *base, *bootable, *servers, *installed;
 
 /* A failure is left for the scenarios that need the tree to report, so that the others run. */
 static char *build_tree(const char *layer)
@@ -40,6 +40,13 @@ void image_prepare_bootable(void)
         bootable = build_tree("bootable");
 }
 
+void image_prepare_servers(void)
+{
+    image_prepare();
+    if (base && !servers)
+        servers = build_tree("servers");
+}
+
 static const char *prepared(const char *tree)
 {
     if (getuid() != 0)
@@ -56,6 +63,11 @@ const char *image_root(void)
 const char *image_bootable_root(void)
 {
     return prepared(bootable);
+}
+
+const char *image_servers_root(void)
+{
+    return prepared(servers);
 }
 
 const char *image_installed(void)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# image.sh CACHE base|bootable: prints the path of a guest's root tree, building it if need be.
+# image.sh CACHE base|bootable|servers: prints the path of a guest's root tree, once it is built.
 # A tree is named after its recipe and its packages, which come from this machine's apt sources.
 set -euo pipefail
 shopt -s inherit_errexit
@@ -17,6 +17,7 @@ base_packages=(
 )
 libraries=(asan ubsan cap-ng cares curl isal jansson nl-route-3 pcre2-8 seccomp smartcols sqlite3
     ssl yaml)
+server_packages=(postgresql redis-server)
 boot_packages=(systemd-boot grub-efi-amd64-bin grub2-common initramfs-tools e2fsprogs)
 # Debian 12's default kernel has no SO_PEERPIDFD.
 if [[ $release == bookworm ]]; then
@@ -54,8 +55,11 @@ build_base() {
     rm -f "$1"/etc/systemd/system/timers.target.wants/*
 }
 
-build_bootable() {
+# extend_base ROOT PACKAGE…
+extend_base() {
     cp -a "$base" "$1"
+    # Nothing may start on this machine's network.
+    printf '#!/bin/sh\nexit 101\n' | install /dev/stdin "$1/usr/sbin/policy-rc.d"
     # shellcheck disable=SC2016
     DEBIAN_FRONTEND=noninteractive unshare --mount --pid --fork sh -ec '
         for path in /dev /etc/resolv.conf /etc/hosts; do mount --bind $path "$0$path"; done
@@ -63,8 +67,18 @@ build_bootable() {
         chroot "$0" apt-get -qq update
         chroot "$0" apt-get -qq install --no-install-recommends "$@" >"$0/install.log" 2>&1 ||
             { tail "$0/install.log"; exit 1; }
-        chroot "$0" apt-get clean' "$1" "${boot_packages[@]}"
-    rm -f "$1"/install.log "$1"/etc/systemd/system/*.wants/e2scrub*
+        chroot "$0" apt-get clean' "$@"
+    rm "$1/install.log" "$1/usr/sbin/policy-rc.d"
+}
+
+build_bootable() {
+    extend_base "$1" "${boot_packages[@]}"
+    rm -f "$1"/etc/systemd/system/*.wants/e2scrub*
+}
+
+build_servers() {
+    extend_base "$1" "${server_packages[@]}"
+    chroot "$1" systemctl --quiet disable postgresql.service redis-server.service
 }
 
 # tree LAYER PACKAGE…
@@ -84,8 +98,8 @@ tree() {
 
 mapfile -t -O ${#base_packages[@]} base_packages < <(library_packages)
 base=$(tree base "${base_packages[@]}")
-if [[ $layer == base ]]; then
-    echo "$base"
-else
-    tree bootable "${boot_packages[@]}" "$base"
-fi
+case $layer in
+base) echo "$base" ;;
+bootable) tree bootable "${boot_packages[@]}" "$base" ;;
+servers) tree servers "${server_packages[@]}" "$base" ;;
+esac

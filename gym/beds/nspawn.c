@@ -9,10 +9,8 @@ static char *root;
 static pid_t container, init;
 
 /* The guest writes to memory, over the shared image and the installed files. */
-static void mount_root(void)
+void nspawn_use_image(const char *image)
 {
-    const char *image = image_root();
-
     need_program("systemd-nspawn");
     root = xasprintf("%s/guest/root", gym_home());
     must("cd %s && mkdir guest && mount -t tmpfs -o size=16G tmpfs guest && cd guest && "
@@ -33,7 +31,7 @@ static void mount_root(void)
 char *nspawn_path(const char *path)
 {
     if (!root)
-        mount_root();
+        nspawn_use_image(image_root());
     return init ? xasprintf("/proc/%d/root%s", init, path) : xasprintf("%s%s", root, path);
 }
 

@@ -9,6 +9,9 @@
 #define NSPAWN_SCENARIO(id, ...) \
     SCENARIO(id, .needs_root = true, .prepare = image_prepare, __VA_ARGS__)
 
+/* Chooses a tree other than image_root(). It must come before the calls below. */
+void nspawn_use_image(const char *image);
+
 /* Returns once the boot has finished. After nspawn_await_exit() it boots the same files again. */
 void nspawn_boot(void);
 /* Waits for the guest to end, once it has been told to power off. */
