@@ -145,6 +145,9 @@ libcore_a_SOURCES = \
 	core/manifest/values.c \
 	core/manifest/window.c \
 	core/manifest/window.h \
+	core/model/approval.c \
+	core/model/approval.h \
+	core/model/change-fold.c \
 	core/model/change-records.h \
 	core/model/change-state.c \
 	core/model/change-state.h \
@@ -159,6 +162,12 @@ libcore_a_SOURCES = \
 	core/model/state-private.h \
 	core/model/state.c \
 	core/model/state.h \
+	core/model/transaction-boot.c \
+	core/model/transaction-judge.c \
+	core/model/transaction-private.h \
+	core/model/transaction-request.c \
+	core/model/transaction.c \
+	core/model/transaction.h \
 	core/observe/bus.c \
 	core/observe/bus.h \
 	core/observe/conditions.h \

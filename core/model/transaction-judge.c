@@ -1,0 +1,53 @@
+/* What the canonical units' evidence says of a candidate. */
+#include "base/strv.h"
+#include "core/model/transaction-private.h"
+
+#define PATIENCE_MAX (10 * USEC_PER_SEC)
+
+usec_t changer_patience(const Changer *changer)
+{
+    return MIN(changer->times.settle, PATIENCE_MAX);
+}
+
+static bool counts(const Transaction *transaction, const UnitHealth *unit)
+{
+    return !transaction || !((transaction->state == TXN_AWAITING_BOOT && unit->after_logins) ||
+                             strv_contains(transaction->excused, unit->id));
+}
+
+Judgement changer_judge(Changer *changer, const ChangeView *view, const Transaction *transaction,
+                        usec_t since)
+{
+    usec_t retry = MIN(changer->times.tick, USEC_PER_SEC), now = changer->sink->now.clock;
+    Judgement judgement = {0};
+
+    VECTOR_FOREACH(unit, view->units) {
+        bool heard = unit->observed_at >= since;
+
+        if (!counts(transaction, unit) || (heard && unit->health == HEALTH_PASSING))
+            continue;
+        if (!heard || usec_add(unit->observed_at, retry) <= now)
+            changer->probe(unit->id, changer->userdata);
+
+        if (!heard)
+            judgement.unheard++;
+        else if (unit->health == HEALTH_DOUBTFUL)
+            judgement.doubtful++;
+        else if (!judgement.failing)
+            judgement.failing = unit;
+        judgement.worst = judgement.failing ?: judgement.worst ?: unit;
+    }
+    return judgement;
+}
+
+char *judgement_describe(const Judgement *judgement)
+{
+    const UnitHealth *unit = judgement->worst;
+
+    if (!unit)
+        return xstrdup("every unit passes");
+    if (unit->health == HEALTH_PASSING)
+        return xasprintf("%s has not been probed", unit->id);
+    return xasprintf("%s %s%s%s", unit->id, judgement->failing ? "fails" : "is not healthy",
+                     isempty(unit->detail) ? "" : ": ", unit->detail ?: "");
+}
