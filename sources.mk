@@ -91,6 +91,26 @@ libprober_a_SOURCES = \
 
 libworker_a_SOURCES = \
 	prober/kinds/command.c \
+	prober/kinds/dbus.c \
+	prober/kinds/dns.c \
+	prober/kinds/http.c \
+	prober/kinds/tcp.c \
+	prober/net/address.c \
+	prober/net/address.h \
+	prober/net/dial.c \
+	prober/net/dial.h \
+	prober/net/json-check.c \
+	prober/net/json-check.h \
+	prober/net/lookup.c \
+	prober/net/lookup.h \
+	prober/net/records.c \
+	prober/net/records.h \
+	prober/net/tls.c \
+	prober/net/tls.h \
+	prober/net/transfer.c \
+	prober/net/transfer.h \
+	prober/net/watch.c \
+	prober/net/watch.h \
 	prober/worker/attempt.c \
 	prober/worker/attempt.h \
 	prober/worker/pattern.c \
@@ -225,6 +245,7 @@ tests_unit_SOURCES = \
 	tests/main.c \
 	tests/prober/rig.c \
 	tests/prober/rig.h \
+	tests/prober/test-net.c \
 	tests/prober/test-pool.c \
 	tests/random.h \
 	tests/test.h

@@ -1,0 +1,217 @@
+/* A host's addresses are tried as RFC 8305 has it: the families take turns, and an address that
+ * stays silent is joined by the next, so that one dead address does not use up the deadline. */
+#include "prober/net/dial.h"
+
+#include "base/file.h"
+#include "base/strv.h"
+#include "base/timer.h"
+#include "prober/net/address.h"
+#include "prober/net/watch.h"
+
+#define HEAD_START (250 * USEC_PER_MSEC)
+#define FULL_QUEUE_RETRY (50 * USEC_PER_MSEC)
+
+static void try_next(Dial *dial);
+
+Outcome socket_error_outcome(int error)
+{
+    switch (error) {
+    case ECONNREFUSED:
+    case ECONNRESET:
+    case ECONNABORTED:
+    case EPIPE:
+    case EHOSTUNREACH:
+    case EHOSTDOWN:
+    case ENETUNREACH:
+    case ENETDOWN:
+    case ENOENT:
+        return OUTCOME_FAIL;
+    case ETIMEDOUT:
+        return OUTCOME_TIMEOUT;
+    default:
+        return OUTCOME_ERROR;
+    }
+}
+
+void dial_cancel(Dial *dial)
+{
+    lookup_cancel(&dial->lookup);
+    VECTOR_FOREACH(route, dial->routes)
+        watch_close(route->fd);
+    VECTOR_CLEAR(dial->routes);
+    dial->addresses = strv_free(dial->addresses);
+    dial->timer = sd_event_source_disable_unref(dial->timer);
+}
+
+/* Of several addresses' errors, doubt outranks a refusal, since the address that we could not try
+ * may be where the service listens. Having no way to an address at all says least. */
+static int error_weight(int error)
+{
+    if (error == 0 || error == EAFNOSUPPORT || error == ENETUNREACH)
+        return error != 0;
+    return socket_error_outcome(error) == OUTCOME_FAIL ? 2 : 3;
+}
+
+static void report_failure(const Dial *dial)
+{
+    _cleanup_free_ char *target =
+        dial->port ? endpoint_join(dial->target, dial->port) : xstrdup(dial->target);
+    const char *reason = strerror(dial->error);
+
+    if (dial->error == EADDRNOTAVAIL)
+        reason = "no local port is free";
+    if (dial->error == EACCES && !dial->port)
+        reason = "Permission denied; list the socket's group under the probe's groups";
+    attempt_finish(dial->attempt, socket_error_outcome(dial->error), "cannot connect to %s: %s",
+                   target, reason);
+}
+
+/* The kernel may pick the port that nobody listens on as our own, and connect it to itself. */
+static bool is_connected_to_itself(int fd, const Address *peer)
+{
+    Address own = {.size = sizeof own.in6};
+
+    return getsockname(fd, &own.any, &own.size) == 0 && memcmp(&own, peer, peer->size) == 0;
+}
+
+/* EADDRNOTAVAIL is also what a machine with IPv6 turned off says. UDP has ports of its own. */
+static bool lacks_source_address(const Address *peer)
+{
+    _cleanup_close_ int fd = socket(peer->any.sa_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+
+    return fd >= 0 && connect(fd, &peer->any, peer->size) < 0 && errno == EADDRNOTAVAIL;
+}
+
+/* Starts the connection, or learns how it went: connect() does both. Returns an errno. */
+static int route_connect(const Dial *dial, Route *route)
+{
+    Address peer;
+    int r = dial->port ? address_from_literal(route->address, dial->port, &peer)
+                       : address_from_path(route->address, &peer);
+
+    if (r < 0)
+        return -r;
+    if (route->fd < 0)
+        route->fd = socket(peer.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (route->fd < 0)
+        return errno;
+
+    /* On loopback the handshake is over when the first call returns, so asking saves a wait. */
+    do
+        r = connect(route->fd, &peer.any, peer.size) < 0 ? errno : 0;
+    while (r == EINPROGRESS);
+
+    if (r == 0 && dial->port && is_connected_to_itself(route->fd, &peer))
+        return ECONNREFUSED;
+    return r == EADDRNOTAVAIL && lacks_source_address(&peer) ? ENETUNREACH : r;
+}
+
+static int on_timer(sd_event_source *source, usec_t now, void *userdata)
+{
+    try_next(userdata);
+    return 0;
+}
+
+static void try_next_after(Dial *dial, usec_t delay)
+{
+    dial->timer = dial->timer ?: timer_new(dial->attempt->event, on_timer, dial);
+    timer_set_after(dial->timer, delay);
+}
+
+static void on_ready(int fd, uint32_t events, void *userdata);
+
+static void route_advance(Dial *dial, Route *route)
+{
+    Attempt *attempt = dial->attempt;
+    int error = route_connect(dial, route);
+
+    if (error == 0) {
+        int fd = TAKE_FD(route->fd);
+
+        dial_cancel(dial);
+        watch_set(attempt->event, fd, 0, NULL, NULL);
+        dial->done(attempt, fd);
+        return;
+    }
+    /* A local socket's queue is full. That is a hang, and there is no event for its end. */
+    if (error == EAGAIN && !dial->port) {
+        route->tried = false;
+        try_next_after(dial, FULL_QUEUE_RETRY);
+        return;
+    }
+    if (error == EALREADY)
+        error = -watch_set(attempt->event, route->fd, EPOLLOUT, on_ready, dial);
+    if (error == 0) {
+        if (dial->routes.n > 1)
+            try_next_after(dial, MIN(HEAD_START, attempt->spec->timeout / 4));
+        return;
+    }
+
+    route->fd = watch_close(route->fd);
+    if (error_weight(error) > error_weight(dial->error))
+        dial->error = error;
+    try_next(dial);
+}
+
+static void on_ready(int fd, uint32_t events, void *userdata)
+{
+    Dial *dial = userdata;
+
+    VECTOR_FOREACH(route, dial->routes)
+        if (route->fd == fd) {
+            route_advance(dial, route);
+            return;
+        }
+}
+
+static bool is_ipv6(const Route *route)
+{
+    return strchr(route->address, ':');
+}
+
+static void try_next(Dial *dial)
+{
+    Route *next = NULL;
+    bool waiting = false;
+
+    VECTOR_FOREACH(route, dial->routes) {
+        waiting |= route->fd >= 0;
+        if (!route->tried && (!next || (is_ipv6(next) == dial->ipv6_was_last &&
+                                        is_ipv6(route) != dial->ipv6_was_last)))
+            next = route;
+    }
+
+    if (next) {
+        next->tried = true;
+        dial->ipv6_was_last = is_ipv6(next);
+        route_advance(dial, next);
+    } else if (!waiting)
+        report_failure(dial);
+}
+
+static void on_addresses(Lookup *lookup, char **addresses)
+{
+    Dial *dial = CONTAINER_OF(lookup, Dial, lookup);
+
+    attempt_enter(dial->attempt, PHASE_CONNECT);
+    dial->addresses = addresses;
+    STRV_FOREACH(address, addresses)
+        VECTOR_PUSH(dial->routes, (Route){*address, .fd = -1});
+    dial->ipv6_was_last = !strchr(addresses[0], ':');
+    try_next(dial);
+}
+
+void dial_host(Dial *dial, Attempt *attempt, const char *host, uint16_t port, DialDone done)
+{
+    *dial = (Dial){attempt, host, port, done};
+    if (attempt->spec->network)
+        lookup_host(&dial->lookup, attempt, host, on_addresses);
+    else
+        attempt_finish(attempt, OUTCOME_ERROR, "cannot reach %s with network: false", host);
+}
+
+void dial_path(Dial *dial, Attempt *attempt, const char *path, DialDone done)
+{
+    *dial = (Dial){attempt, path, 0, done};
+    on_addresses(&dial->lookup, strv_copy(STRV(path)));
+}

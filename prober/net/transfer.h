@@ -1,0 +1,36 @@
+/* prober/net/transfer.h: has libcurl speak HTTP over a connection that we dialled.
+ *
+ * libcurl never resolves or connects by itself: its resolver is a thread that no deadline stops. */
+#pragma once
+#include <curl/curl.h>
+
+#include "prober/net/tls.h"
+
+typedef void (*TransferDone)(Attempt *attempt, CURLcode code);
+
+/* Zeroed means idle. */
+typedef struct Transfer {
+    CURL *curl;
+    TlsPeer peer;
+    SSL_CTX *tls;
+    int fd; /* Until libcurl takes it. */
+    bool has_body;
+    TransferDone done;
+    char error[CURL_ERROR_SIZE];
+} Transfer;
+
+/* Takes the socket, and makes transfer->curl for the caller to describe its request to. If the
+ * socket leads to a proxy, that is its URL. Returns false if it has finished the attempt. */
+bool transfer_open(Transfer *transfer, TlsPeer peer, int fd, CURLU *proxy);
+
+/* Sends the request, with the body if there is one. done may run before this returns, and may
+ * close the transfer and open the next. It does not run if the attempt has been finished. */
+void transfer_run(Transfer *transfer, const char *body, TransferDone done);
+
+/* Finishes the attempt with what a failed transfer's code means. */
+void transfer_report_failure(const Transfer *transfer, CURLcode code);
+
+void transfer_close(Transfer *transfer);
+
+/* A part of a URL, which the caller frees, or NULL. A missing port is the scheme's default. */
+char *url_part(CURLU *url, CURLUPart part);
