@@ -28,3 +28,4 @@ install-data-hook:
 		fi ;; \
 	esac
 
+include data/schema.mk
