@@ -157,6 +157,8 @@ libcore_a_SOURCES = \
 	core/manifest/probe-values.c \
 	core/manifest/probe.c \
 	core/manifest/record.c \
+	core/manifest/schema.c \
+	core/manifest/schema.h \
 	core/manifest/secret.c \
 	core/manifest/settings.c \
 	core/manifest/trust.c \
@@ -230,7 +232,8 @@ libcli_a_SOURCES = \
 	cli/commands.h \
 	cli/reload.c \
 	cli/render.c \
-	cli/render.h
+	cli/render.h \
+	cli/schema.c
 
 tests_unit_SOURCES = \
 	tests/base/test-heap.c \
@@ -243,6 +246,13 @@ tests_unit_SOURCES = \
 	tests/journal/test-journal-crash.c \
 	tests/journal/test-journal-damage.c \
 	tests/main.c \
+	tests/manifest/loading.c \
+	tests/manifest/loading.h \
+	tests/manifest/test-keys.c \
+	tests/manifest/test-limits.c \
+	tests/manifest/test-load.c \
+	tests/manifest/test-mistakes.c \
+	tests/manifest/test-window.c \
 	tests/prober/rig.c \
 	tests/prober/rig.h \
 	tests/prober/test-net.c \
@@ -266,6 +276,8 @@ gym_gym_SOURCES = \
 	gym/harness/scenario.h \
 	gym/harness/shell.c \
 	gym/harness/shell.h \
+	gym/manifest/check.c \
+	gym/manifest/examples.c \
 	gym/servers/real.c \
 	gym/servers/resolver.c \
 	gym/servers/resolver.h \
@@ -290,16 +302,19 @@ EXTRA_DIST = \
 	data/examples/web.yaml \
 	data/planariad.service.in \
 	data/planarian-watchdog.service.in \
+	data/schema.mk \
 	data/sysusers/planarian.conf \
 	data/tmpfiles/planarian.conf \
 	dev \
 	docs/journal-format.md \
+	docs/planarian.yaml.5.scd \
 	gym/beds/battery.asl \
 	gym/beds/image.sh \
 	gym/beds/qemu-disks.sh \
 	packages/bench.txt \
 	packages/build.txt \
 	packages/lint.txt \
+	packages/test-manifest.txt \
 	packages/test.txt \
 	packages/vm-machine.txt \
 	packages/vm.txt

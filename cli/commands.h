@@ -3,4 +3,5 @@
 
 #define COMMANDS(X) \
     X(check)        \
-    X(reload)
+    X(reload)       \
+    X(schema)

@@ -1,1 +1,9 @@
-# The man pages.
+# The man pages. Each is made from PAGE.scd.
+
+man_pages = docs/planarian.yaml.5
+
+nodist_man_MANS = $(man_pages)
+CLEANFILES += $(man_pages)
+
+$(man_pages): %: %.scd
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(SCDOC) <$< >$@.new && mv $@.new $@

@@ -33,7 +33,8 @@ static json_t *probe_schema(const Key *keys)
 
 static json_t *value_schema(const Key *key)
 {
-    json_t *choices = key->choices ? json_pack("{so}", "enum", json_strv((char **)key->choices)) : NULL;
+    json_t *choices =
+        key->choices ? json_pack("{so}", "enum", json_strv((char **)key->choices)) : NULL;
 
     if (key->type == &type_probe)
         return probe_schema(key->keys);

@@ -2,5 +2,6 @@
 #pragma once
 #include "base/json.h"
 
-/* Of a manifest, or of the settings. It knows each key's shape, and none of the rules among keys. */
+/* Of a manifest, or of the settings. It knows each key's shape, and none of the rules among keys.
+ */
 json_t *config_schema(bool settings);

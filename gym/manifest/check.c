@@ -1,0 +1,84 @@
+/* planarian check, as an administrator meets it. */
+#include "gym/harness/shell.h"
+
+#define WEB(edge)                                                                          \
+    "units:\n"                                                                             \
+    "  service:web:\n"                                                                     \
+    "    " edge "\n"                                                                       \
+    "    probes:\n"                                                                        \
+    "      health: {http: 'http://127.0.0.1:8080/', establishes: [service:external:db]}\n" \
+    "  service:external:db:\n"                                                             \
+    "    probes:\n"                                                                        \
+    "      reach: {tcp: 127.0.0.1:5432}\n"
+
+static char *refusal(void)
+{
+    Run result = run("planarian check");
+
+    expectf(result.status == 78, "status %d: %s", result.status, result.err);
+    return result.err;
+}
+
+SCENARIO(a_weak_edge_to_an_external_dependency_is_rejected)
+{
+    write_text("config/units.d/web.yaml", WEB("suspects: {service:external:db: 0.5}"));
+    expect_contains(refusal(), "web.yaml:3:16: a confidence of 0.5");
+    write_text("config/units.d/web.yaml", WEB("description: No edge at all"));
+    expect_contains(refusal(), "web.yaml:5:62: this readiness probe establishes");
+
+    write_text("config/units.d/web.yaml", WEB("suspects: {service:external:db: 0.7}"));
+    must("planarian check");
+    write_text("config/units.d/web.yaml", WEB("requires: service:external:db"));
+    expect_contains(must("planarian check config/units.d/web.yaml"), "2 units, 2 probes");
+}
+
+SCENARIO(every_mistake_is_listed_in_one_run)
+{
+    write_text("config/planarian.yaml", "tik: 1s\n");
+    write_text("config/units.d/a.yaml", "units:\n  web: {probes: {p: {htp: http://a}}}\n");
+    write_text("config/units.d/b.yaml",
+               "units:\n  web: {systemd: b}\n  job: {probes: {p: {command: [/absent]}}}\n");
+
+    char *listed = refusal();
+    expect(count_text(listed, "\n") == 4);
+    expect_contains(listed, "planarian.yaml:1:1: unknown key \"tik\"; did you mean \"tick\"?");
+    expect_contains(listed, "a.yaml:2:22: unknown key \"htp\"; did you mean \"http\"?");
+    expect_contains(listed, xasprintf("b.yaml:2:3: duplicate unit web, first defined at "
+                                      "%s/config/units.d/a.yaml:2:3",
+                                      gym_home()));
+    expect_contains(listed, "b.yaml:3:31: \"command\" runs /absent, which does not exist");
+
+    json_t *result = run_json("planarian check --json");
+    expect(!json_get_boolean(result, "valid"));
+    expect(json_array_size(json_object_get(result, "mistakes")) == 4);
+    must("planarian check --portable config/units.d/b.yaml");
+    must("iconv -t UTF-16 config/units.d/b.yaml | planarian check --portable /dev/stdin");
+    expect_contains(run("planarian check absent.yaml").err, "absent.yaml:1:1: cannot be read");
+}
+
+SCENARIO(root_refuses_what_another_user_can_write, .needs_root = true)
+{
+    static const char *const changes[][3] = {
+        {"chmod o+w config/units.d/a.yaml", "chmod o-w config/units.d/a.yaml",
+         "a.yaml is writable"},
+        {"chmod g+w config/planarian.yaml", "chmod g-w config/planarian.yaml", "by its group"},
+        {"chown 1 config/units.d/a.yaml", "chown 0 config/units.d/a.yaml", "owned by uid 1"},
+        {"chmod 1777 config/units.d", "chmod 0755 config/units.d", "units.d is writable"},
+        {"chmod 777 config", "chmod 755 config", "config is writable"},
+        {"chown 1 .", "chown 0 .", "owned by uid 1"},
+        {"chmod -t shared", "chmod +t shared", "shared is writable"},
+        {"chown -h 1 shared/link", "chown -h 0 shared/link", "link is owned"},
+    };
+
+    write_text("config/planarian.yaml", "tick: 1s\n");
+    write_text("config/units.d/a.yaml", "units: {a: {systemd: a}}\n");
+    write_text("shared/b.yaml", "units: {b: {systemd: b}}\n");
+    must("chmod 1777 shared && ln -s b.yaml shared/link && "
+         "ln -s ../../shared/link config/units.d/b.yaml && planarian check");
+
+    for (size_t i = 0; i < ELEMENTSOF(changes); i++) {
+        must("%s", changes[i][0]);
+        expect_contains(refusal(), changes[i][2]);
+        must("%s && planarian check", changes[i][1]);
+    }
+}
