@@ -208,6 +208,20 @@ libcore_a_SOURCES = \
 	core/observe/systemd.h \
 	core/places.c \
 	core/places.h \
+	core/report/closure.c \
+	core/report/closure.h \
+	core/report/core-check.c \
+	core/report/core-check.h \
+	core/report/early.c \
+	core/report/early.h \
+	core/report/health.h \
+	core/report/main.c \
+	core/report/seal.c \
+	core/report/seal.h \
+	core/report/signature.c \
+	core/report/signature.h \
+	core/report/witness.c \
+	core/report/witness.h \
 	core/step/collect.c \
 	core/step/prepare.c \
 	core/step/steps.h \
@@ -224,6 +238,8 @@ libcore_a_SOURCES = \
 	core/store/store.h
 
 libcli_a_SOURCES = \
+	cli/admit.c \
+	cli/boot-report.c \
 	cli/check.c \
 	cli/client.c \
 	cli/client.h \
@@ -233,6 +249,7 @@ libcli_a_SOURCES = \
 	cli/reload.c \
 	cli/render.c \
 	cli/render.h \
+	cli/report.c \
 	cli/schema.c
 
 tests_unit_SOURCES = \
@@ -258,6 +275,9 @@ tests_unit_SOURCES = \
 	tests/prober/test-net.c \
 	tests/prober/test-pool.c \
 	tests/random.h \
+	tests/report/test-early.c \
+	tests/report/test-seal.c \
+	tests/report/test-witness.c \
 	tests/test.h
 
 gym_gym_SOURCES = \
@@ -294,6 +314,7 @@ EXTRA_DIST = \
 	.clang-format \
 	.clang-tidy \
 	LICENSE \
+	data/boot.mk \
 	data/changes.mk \
 	data/examples/nginx/activate \
 	data/examples/nginx/build \
@@ -301,6 +322,9 @@ EXTRA_DIST = \
 	data/examples/nginx/nginx.yaml \
 	data/examples/web.yaml \
 	data/planariad.service.in \
+	data/planarian-admission.service.in \
+	data/planarian-ready.target \
+	data/planarian-trial.service \
 	data/planarian-watchdog.service.in \
 	data/schema.mk \
 	data/sysusers/planarian.conf \

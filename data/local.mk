@@ -15,6 +15,8 @@ examples_DATA = data/examples/web.yaml
 generated = data/planariad.service
 CLEANFILES += $(generated)
 
+include data/boot.mk
+
 $(generated): %: %.in Makefile
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(SED) -e 's|@bindir[@]|$(bindir)|g' \
 		-e 's|@sbindir[@]|$(sbindir)|g' -e 's|@pkglibexecdir[@]|$(pkglibexecdir)|g' $< >$@

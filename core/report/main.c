@@ -1,0 +1,102 @@
+/* planarian-inspect RESULT BOOT-ID BACKEND GENERATION CLOSURE-FILE: the part of the boot report
+ * that waits on systemd and on mounts. The last two arguments may be empty.
+ *
+ * RESULT receives {"boot_id", "declared", "complete", "findings": {ITEM: SENTENCE}}. */
+#include "base/file.h"
+#include "base/log.h"
+#include "base/parse.h"
+#include "base/strv.h"
+#include "core/act/generation.h"
+#include "core/exit-status.h"
+#include "core/report/early.h"
+
+#define LISTING_TIMEOUT (2 * USEC_PER_MINUTE)
+
+typedef struct Inspection {
+    sd_event *event;
+    Closure closure;
+    usec_t asked_at;
+    json_t *findings;
+    bool complete;
+} Inspection;
+
+/* Returns whether anything is declared. */
+static int load_closure(Closure *closure, BackendKind kind, const char *path, const char *file)
+{
+    const GenerationBackend *backend = generation_backend(kind);
+    _cleanup_(generation_freep) Generation *generation = NULL;
+    _cleanup_strv_ char **members = NULL;
+    int r;
+
+    if (*file && (r = closure_add_file(closure, file)) < 0)
+        return log_error_errno(r, "cannot read the closure %s", file);
+    if (backend && *path) {
+        r = generation_load(backend, path, &generation) ?: backend->closure(generation, &members);
+        if (r < 0)
+            return r;
+        /* A generation's own files need no mention. */
+        closure_add(closure, path);
+    }
+    STRV_FOREACH(member, members)
+        closure_add(closure, *member);
+    return *file || members;
+}
+
+static void on_units(int error, const StartedUnit *units, size_t n, void *userdata)
+{
+    Inspection *inspection = userdata;
+
+    if (error == 0) {
+        usec_t end = early_boot_end(units, n);
+
+        /* Logins may have opened since systemd was asked: leave that time to the next look. */
+        inspection->complete = end != USEC_INFINITY;
+        end = MIN(end, inspection->asked_at);
+        early_check_units(&inspection->closure, units, n, end, inspection->findings);
+        early_check_processes(&inspection->closure, "", end, inspection->findings);
+        early_check_helpers(&inspection->closure, "", inspection->findings);
+    }
+    sd_event_exit(inspection->event, -error);
+}
+
+static int inspect(Inspection *inspection)
+{
+    int r = sd_event_new(&inspection->event);
+    if (r < 0)
+        return log_error_errno(r, "cannot create an event loop");
+
+    inspection->asked_at = clock_now(CLOCK_MONOTONIC);
+    UnitListing *listing =
+        unit_listing_new(inspection->event, LISTING_TIMEOUT, on_units, inspection);
+    r = sd_event_loop(inspection->event);
+    unit_listing_free(listing);
+    sd_event_unref(inspection->event);
+    return r == 0 ? 0 : log_error_errno(r, "cannot ask systemd what it has started");
+}
+
+int main(int argc, char **argv)
+{
+    _cleanup_(json_decrefp) json_t *findings = json_object();
+    Inspection inspection = {.findings = findings};
+    uint64_t backend;
+
+    if (argc != 6 || parse_u64(argv[3], &backend) < 0 || backend > BACKEND_NIX) {
+        log_error("planarian-inspect is run by planariad; see planarian boot-report");
+        return EXIT_USAGE;
+    }
+
+    int declared = load_closure(&inspection.closure, (BackendKind)backend, argv[4], argv[5]);
+    int r = declared > 0 ? inspect(&inspection) : declared;
+    closure_done(&inspection.closure);
+    if (r < 0)
+        return EXIT_FAILED;
+
+    _cleanup_(json_decrefp) json_t *result =
+        json_pack("{ss sb sb sO}", "boot_id", argv[2], "declared", declared, "complete",
+                  inspection.complete || !declared, "findings", findings);
+    _cleanup_free_ char *text = json_dumps(result, JSON_INDENT(2));
+    r = file_replace(argv[1], text, strlen(text), 0600, false);
+    if (r < 0)
+        log_error_errno(r, "cannot write %s", argv[1]);
+    return r < 0 ? EXIT_FAILED : EXIT_OK;
+}
