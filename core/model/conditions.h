@@ -3,13 +3,7 @@
 #include <sys/types.h>
 
 #include "base/vector.h"
-
-typedef enum ForegroundSignal {
-    FOREGROUND_GAMEMODE = 1 << 0,
-    FOREGROUND_GAMESCOPE = 1 << 1,
-    FOREGROUND_FULLSCREEN_INHIBITOR = 1 << 2,
-    FOREGROUND_DO_NOT_DISTURB = 1 << 3,
-} ForegroundSignal;
+#include "prober/foreground.h"
 
 /* An established session: of class user, seated or remote. */
 typedef struct Session {
