@@ -111,15 +111,15 @@ static void logins_watch(Logins *logins)
         logins_done(logins);
 }
 
-bool logins_update(Logins *logins, Conditions *conditions)
+void logins_update(Logins *logins, Conditions *conditions)
 {
     if (logins->current)
-        return false;
+        return;
 
     if (access(SESSIONS_DIRECTORY, F_OK) < 0) {
         logins_done(logins);
         sessions_clear(conditions);
-        return true;
+        return;
     }
 
     /* If that fails, for want of an inotify instance say, every tick reads the files. */
@@ -131,7 +131,6 @@ bool logins_update(Logins *logins, Conditions *conditions)
     if (r < 0)
         log_errno(LOG_DEBUG, r, "Cannot read the login sessions");
     logins->current = r >= 0 && logins->monitor;
-    return r >= 0;
 }
 
 void logins_done(Logins *logins)

@@ -16,8 +16,8 @@ typedef struct Logins {
     bool current; /* Nothing has happened since the last reading. */
 } Logins;
 
-/* Brings conditions->sessions up to date, without their foreground. Returns true if it read them. */
-bool logins_update(Logins *logins, Conditions *conditions);
+/* Brings conditions->sessions up to date, without their foreground. */
+void logins_update(Logins *logins, Conditions *conditions);
 void logins_done(Logins *logins);
 
 void sessions_clear(Conditions *conditions);
