@@ -21,7 +21,7 @@ typedef struct ConditionsHandlers {
     void (*resumed)(usec_t slept, void *userdata);
 } ConditionsHandlers;
 
-/* prober is the path of planarian-prober. SIGCHLD must be blocked. The handlers are copied. */
+/* prober is the path of planarian-prober. SIGCHLD must be blocked and SIGPIPE ignored. */
 ConditionsObserver *conditions_observer_new(sd_event *event, const char *prober,
                                             const ConditionsHandlers *handlers, void *userdata);
 

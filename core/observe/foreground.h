@@ -7,6 +7,7 @@
 
 #include "base/time-util.h"
 #include "core/model/conditions.h"
+#include "sandbox/cgroup.h"
 
 /* The owner sets the members above the gap and zeroes the rest. */
 typedef struct Foreground {
@@ -17,6 +18,8 @@ typedef struct Foreground {
     usec_t interval;
 
     VECTOR(struct SessionReader *) readers;
+    CgroupTree cgroups;
+    unsigned leaves;
 } Foreground;
 
 /* Starts and ends children to match the sessions, and fills in their foreground. */
