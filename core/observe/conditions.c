@@ -61,6 +61,7 @@ static void on_bus(sd_bus *connection, void *userdata)
 {
     ConditionsObserver *observer = userdata;
 
+    logins_attach(&observer->logins, connection);
     power_attach(&observer->power, connection);
     sleep_attach(&observer->sleep, connection);
 }

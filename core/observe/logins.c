@@ -93,13 +93,33 @@ static int sessions_read(Conditions *conditions)
     return 0;
 }
 
+static void logins_changed(Logins *logins)
+{
+    logins->current = false;
+    logins->changed(logins->userdata);
+}
+
+static int on_logind_changed(sd_bus_message *message, void *userdata, sd_bus_error *error)
+{
+    logins_changed(userdata);
+    return 0;
+}
+
+void logins_attach(Logins *logins, sd_bus *bus)
+{
+    if (bus)
+        (void)sd_bus_add_match_async(bus, NULL,
+                                     "type='signal',sender='org.freedesktop.DBus',"
+                                     "member='NameOwnerChanged',arg0='org.freedesktop.login1'",
+                                     on_logind_changed, NULL, logins);
+}
+
 static int on_event(sd_event_source *source, int fd, uint32_t events, void *userdata)
 {
     Logins *logins = userdata;
 
     (void)sd_login_monitor_flush(logins->monitor);
-    logins->current = false;
-    logins->changed(logins->userdata);
+    logins_changed(logins);
     return 0;
 }
 

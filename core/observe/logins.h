@@ -1,6 +1,6 @@
 /* core/observe/logins.h: the established sessions, from logind's files. */
 #pragma once
-#include <systemd/sd-event.h>
+#include <systemd/sd-bus.h>
 #include <systemd/sd-login.h>
 
 #include "core/model/conditions.h"
@@ -18,6 +18,8 @@ typedef struct Logins {
 
 /* Brings conditions->sessions up to date, without their foreground. */
 void logins_update(Logins *logins, Conditions *conditions);
+/* Follows the system bus, which is NULL while there is none, to learn when logind starts. */
+void logins_attach(Logins *logins, sd_bus *bus);
 void logins_done(Logins *logins);
 
 void sessions_clear(Conditions *conditions);

@@ -12,10 +12,8 @@ void desk_start(const char *manifest)
     nspawn_write("/etc/planarian/planarian.yaml",
                  "tick: 200ms\nbuiltin_units: false\njournal: {size: 1MiB}\n");
     nspawn_write("/etc/planarian/units.d/desk.yaml", "%s", manifest);
-    nspawn_write("/etc/pam.d/seat", "auth required pam_permit.so\naccount required pam_permit.so\n"
-                                    "session required pam_systemd.so\n");
     nspawn_boot();
-    nspawn_must("systemctl start planarian.service");
+    nspawn_must("systemctl start planariad.service");
 }
 
 /* Runs a script that opens a session with the given leader, and learns the session's id. */
@@ -33,6 +31,8 @@ static Login login_open(const char *user, const char *opener)
 
 Login login_seated(const char *user, const char *class, const char *type)
 {
+    nspawn_write("/etc/pam.d/seat", "auth required pam_permit.so\naccount required pam_permit.so\n"
+                                    "session required pam_systemd.so\n");
     return login_open(user, xasprintf("-p User=%s -p PAMName=seat -E XDG_SEAT=seat0 "
                                       "-E XDG_SESSION_CLASS=%s -E XDG_SESSION_TYPE=%s",
                                       user, class, type));
