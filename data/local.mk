@@ -31,3 +31,4 @@ install-data-hook:
 	esac
 
 include data/schema.mk
+examples_DATA += data/examples/graphical-session.yaml
