@@ -75,6 +75,7 @@ libjournal_a_SOURCES = \
 	journal/write.c
 
 libprober_a_SOURCES = \
+	prober/foreground.h \
 	prober/pool-attempt.c \
 	prober/pool-private.h \
 	prober/pool-worker.c \
@@ -111,6 +112,15 @@ libworker_a_SOURCES = \
 	prober/net/transfer.h \
 	prober/net/watch.c \
 	prober/net/watch.h \
+	prober/session/compositor.c \
+	prober/session/compositor.h \
+	prober/session/display.c \
+	prober/session/session.c \
+	prober/session/session.h \
+	prober/session/socket.c \
+	prober/session/socket.h \
+	prober/session/user-bus.c \
+	prober/session/user-bus.h \
 	prober/worker/attempt.c \
 	prober/worker/attempt.h \
 	prober/worker/pattern.c \
@@ -192,7 +202,18 @@ libcore_a_SOURCES = \
 	core/model/transaction.h \
 	core/observe/bus.c \
 	core/observe/bus.h \
+	core/observe/conditions.c \
 	core/observe/conditions.h \
+	core/observe/devices.c \
+	core/observe/devices.h \
+	core/observe/foreground.c \
+	core/observe/foreground.h \
+	core/observe/logins.c \
+	core/observe/logins.h \
+	core/observe/power.c \
+	core/observe/power.h \
+	core/observe/sleep.c \
+	core/observe/sleep.h \
 	core/observe/systemd-bus.c \
 	core/observe/systemd-bus.h \
 	core/observe/systemd-course.c \
@@ -250,12 +271,14 @@ libcli_a_SOURCES = \
 	cli/render.c \
 	cli/render.h \
 	cli/report.c \
-	cli/schema.c
+	cli/schema.c \
+	cli/sessions.c
 
 tests_unit_SOURCES = \
 	tests/base/test-heap.c \
 	tests/base/test-parse.c \
 	tests/base/test-text.c \
+	tests/core/test-actor.c \
 	tests/journal/fake-disk.c \
 	tests/journal/fake-disk.h \
 	tests/journal/ledger.c \
@@ -272,6 +295,7 @@ tests_unit_SOURCES = \
 	tests/manifest/test-window.c \
 	tests/prober/rig.c \
 	tests/prober/rig.h \
+	tests/prober/test-compositor.c \
 	tests/prober/test-net.c \
 	tests/prober/test-pool.c \
 	tests/random.h \
@@ -289,6 +313,14 @@ gym_gym_SOURCES = \
 	gym/beds/qemu.c \
 	gym/beds/qemu.h \
 	gym/boot/loader.c \
+	gym/conditions/foreground.c \
+	gym/conditions/hardware.c \
+	gym/conditions/login.c \
+	gym/conditions/login.h \
+	gym/conditions/sessions.c \
+	gym/conditions/stand-ins.c \
+	gym/conditions/users.c \
+	gym/conditions/window.c \
 	gym/harness/isolate.c \
 	gym/harness/isolate.h \
 	gym/harness/main.c \
@@ -316,6 +348,7 @@ EXTRA_DIST = \
 	LICENSE \
 	data/boot.mk \
 	data/changes.mk \
+	data/examples/graphical-session.yaml \
 	data/examples/nginx/activate \
 	data/examples/nginx/build \
 	data/examples/nginx/nginx.conf \
@@ -330,6 +363,7 @@ EXTRA_DIST = \
 	data/sysusers/planarian.conf \
 	data/tmpfiles/planarian.conf \
 	dev \
+	docs/desktop.md \
 	docs/journal-format.md \
 	docs/planarian.yaml.5.scd \
 	gym/beds/battery.asl \

@@ -9,4 +9,5 @@
     X(report)        \
     X(report_key)    \
     X(report_verify) \
-    X(schema)
+    X(schema)        \
+    X(sessions)

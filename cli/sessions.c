@@ -38,7 +38,9 @@ static void show_sessions(const json_t *sessions)
         table_text(table, STYLE_STRONG, json_get_string(session, "id"));
         table_text(table, STYLE_PLAIN, user);
         table_text(table, STYLE_PLAIN,
-                   json_get_boolean(session, "graphical") ? "graphical" : seat ? "console" : "remote");
+                   json_get_boolean(session, "graphical") ? "graphical"
+                   : seat                                 ? "console"
+                                                          : "remote");
         table_text(table, STYLE_PLAIN, seat ?: "-");
         table_text(table, STYLE_PLAIN, json_get_boolean(session, "active") ? "yes" : "no");
         table_text(table, *signals ? STYLE_WARN : STYLE_PLAIN, *signals ? signals : "-");
@@ -48,7 +50,8 @@ static void show_sessions(const json_t *sessions)
 
 static void show_caller(const json_t *caller)
 {
-    const char *session = json_get_string(caller, "session"), *seat = json_get_string(caller, "seat");
+    const char *session = json_get_string(caller, "session"),
+               *seat = json_get_string(caller, "seat");
     _cleanup_free_ char *user = user_name(caller);
 
     render_text(STYLE_PLAIN, "You:     %s%s, ", user,
@@ -56,7 +59,8 @@ static void show_caller(const json_t *caller)
     if (!session)
         render_line(STYLE_PLAIN, "in no session");
     else
-        render_line(STYLE_PLAIN, "in session %s, %s%s", session, seat ? "at " : "", seat ?: "remote");
+        render_line(STYLE_PLAIN, "in session %s, %s%s", session, seat ? "at " : "",
+                    seat ?: "remote");
 }
 
 static void show(const Invocation *invocation, const json_t *result)
@@ -70,7 +74,8 @@ static void show(const Invocation *invocation, const json_t *result)
         render_line(STYLE_FAINT, "Nobody is logged in.");
 
     render_line(STYLE_PLAIN, "%s", "");
-    render_line(STYLE_PLAIN, "Power:   %s", json_get_boolean(result, "on_battery") ? "battery" : "mains");
+    render_line(STYLE_PLAIN, "Power:   %s",
+                json_get_boolean(result, "on_battery") ? "battery" : "mains");
     json_array_foreach(json_object_get(result, "devices"), i, device)
         render_line(STYLE_PLAIN, "Device:  %s, for %s",
                     json_get_boolean(device, "present") ? "present" : "absent",

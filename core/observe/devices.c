@@ -53,7 +53,8 @@ static int devices_read(Devices *devices, Conditions *conditions)
     VECTOR_FOREACH(wish, devices->wishes)
         STRV_FOREACH(property, wish->properties)
             if (r >= 0 && startswith(*property, "SUBSYSTEM="))
-                r = sd_device_enumerator_add_match_subsystem(walk, strchr(*property, '=') + 1, true);
+                r = sd_device_enumerator_add_match_subsystem(walk, strchr(*property, '=') + 1,
+                                                             true);
     if (r < 0)
         return r;
 

@@ -114,13 +114,14 @@ static int reader_start(SessionReader *reader)
     cgroup_leaf_request(&foreground->cgroups, reader->leaf, &arguments);
 
     int r = sandbox_start(foreground->event, arguments,
-                          STRV(foreground->prober, "session", reader->session), on_ended, reader, fds,
-                          &reader->child);
+                          STRV(foreground->prober, "session", reader->session), on_ended, reader,
+                          fds, &reader->child);
     if (r < 0)
         return r;
 
     reader->questions = fds[0];
-    if (sd_event_add_io(foreground->event, &reader->answers, fds[1], EPOLLIN, on_answer, reader) < 0)
+    if (sd_event_add_io(foreground->event, &reader->answers, fds[1], EPOLLIN, on_answer, reader) <
+        0)
         fd_close(fds[1]);
     else
         sd_event_source_set_io_fd_own(reader->answers, true);

@@ -73,7 +73,7 @@ static int sessions_read(Conditions *conditions)
         return r;
 
     STRV_FOREACH(id, ids) {
-        Session session;
+        Session session = {0};
 
         /* logind keeps a FIFO beside each file. */
         if (strchr(*id, '.'))

@@ -77,7 +77,8 @@ static int watch_clocks(Sleep *watch, sd_event *event)
     const struct itimerspec never = {.it_value.tv_sec = sizeof(time_t) > 4 ? INT64_MAX : INT32_MAX};
     _cleanup_close_ int fd = timerfd_create(CLOCK_REALTIME, TFD_NONBLOCK | TFD_CLOEXEC);
 
-    if (fd < 0 || timerfd_settime(fd, TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET, &never, NULL) < 0)
+    if (fd < 0 ||
+        timerfd_settime(fd, TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET, &never, NULL) < 0)
         return -errno;
 
     int r = sd_event_add_io(event, &watch->clock_jump, fd, EPOLLIN, on_clock_jump, watch);
@@ -105,9 +106,9 @@ void sleep_init(Sleep *watch, sd_event *event, const ConditionsHandlers *handler
 void sleep_attach(Sleep *watch, sd_bus *bus)
 {
     if (bus)
-        (void)sd_bus_match_signal_async(bus, NULL, "org.freedesktop.login1", "/org/freedesktop/login1",
-                                        "org.freedesktop.login1.Manager", "PrepareForSleep",
-                                        on_prepare_for_sleep, NULL, watch);
+        (void)sd_bus_match_signal_async(bus, NULL, "org.freedesktop.login1",
+                                        "/org/freedesktop/login1", "org.freedesktop.login1.Manager",
+                                        "PrepareForSleep", on_prepare_for_sleep, NULL, watch);
 }
 
 void sleep_done(Sleep *watch)

@@ -1,8 +1,9 @@
-/* gym/conditions/foreground.c: each foreground signal, on and off, and what the foreground defers. */
+/* gym/conditions/foreground.c: each foreground signal, on and off, and what the foreground defers.
+ */
 #include "gym/conditions/login.h"
 
 #define NO_UNITS "units: {}\n"
-#define GAMEMODE                                                                        \
+#define GAMEMODE                                                                       \
     "busctl --user call com.feralinteractive.GameMode /com/feralinteractive/GameMode " \
     "com.feralinteractive.GameMode"
 
@@ -21,7 +22,9 @@ static void await_name(Login login, const char *name)
 
 static char *reader_pid(Login login)
 {
-    return nspawn_run("pgrep -u %u -f 'planarian-prober session %s$' | tr -d '\\n'", login.uid, login.id).out;
+    return nspawn_run("pgrep -u %u -f 'planarian-prober session %s$' | tr -d '\\n'", login.uid,
+                      login.id)
+        .out;
 }
 
 NSPAWN_SCENARIO(sway_shows_a_fullscreen_inhibitor)
@@ -115,7 +118,8 @@ NSPAWN_SCENARIO(a_game_defers_a_disruptive_repair)
     nspawn_write("/etc/systemd/system/audio.service",
                  "[Service]\nExecStartPre=touch /run/audio\nExecStart=sleep 600\n"
                  "[Install]\nWantedBy=multi-user.target\n");
-    nspawn_write("/etc/systemd/system/multi-user.target.d/audio.conf", "[Unit]\nWants=audio.service\n");
+    nspawn_write("/etc/systemd/system/multi-user.target.d/audio.conf",
+                 "[Unit]\nWants=audio.service\n");
     desk_start("units:\n  service:audio:\n    systemd: audio.service\n    disruptive: true\n"
                "    probes: {ready: {file: /run/audio}}\n");
     Login alice = login_graphical("alice");
@@ -142,14 +146,19 @@ NSPAWN_SCENARIO(stand_ins_for_other_desktops)
     static const char *const rows[][2] = {
         {"reply_with /run/user/1000/gamescope-0 '' ''", "gamescope"},
         {"reply_with /run/user/1000/hypr/v1/.socket.sock j/clients "
-         "'[{\"fullscreen\": 2, \"inhibitingIdle\": true}]'", "fullscreen-inhibitor"},
+         "'[{\"fullscreen\": 2, \"inhibitingIdle\": true}]'",
+         "fullscreen-inhibitor"},
         {"say_yes org.gnome.SessionManager /org/gnome/SessionManager org.gnome.SessionManager "
-         "IsInhibited 8", "fullscreen-inhibitor"},
+         "IsInhibited 8",
+         "fullscreen-inhibitor"},
         {"say_yes org.kde.Solid.PowerManagement /org/kde/Solid/PowerManagement/PolicyAgent "
-         "org.kde.Solid.PowerManagement.PolicyAgent HasInhibition 4", "fullscreen-inhibitor"},
+         "org.kde.Solid.PowerManagement.PolicyAgent HasInhibition 4",
+         "fullscreen-inhibitor"},
         {"say_yes org.freedesktop.Notifications /org/freedesktop/Notifications "
-         "org.freedesktop.Notifications Inhibited", "do-not-disturb"},
-        {"say_yes org.erikreider.swaync.cc /org/erikreider/swaync/cc org.erikreider.swaync.cc GetDnd",
+         "org.freedesktop.Notifications Inhibited",
+         "do-not-disturb"},
+        {"say_yes org.erikreider.swaync.cc /org/erikreider/swaync/cc org.erikreider.swaync.cc "
+         "GetDnd",
          "do-not-disturb"},
     };
     const char *show_banners = "gsettings set org.gnome.desktop.notifications show-banners";

@@ -1,4 +1,5 @@
-/* gym/conditions/hardware.c: udev, the battery, sleep and cgroup v2, which need a kernel of their own. */
+/* gym/conditions/hardware.c: udev, the battery, sleep and cgroup v2, which need a kernel of their
+ * own. */
 #include <signal.h>
 #include <stdio.h>
 
@@ -6,7 +7,8 @@
 
 static void boot_with(QemuMachine machine, const char *tick, const char *manifest)
 {
-    qemu_write("/etc/planarian/planarian.yaml", "tick: %s\nbuiltin_units: false\njournal: {size: 1MiB}\n", tick);
+    qemu_write("/etc/planarian/planarian.yaml",
+               "tick: %s\nbuiltin_units: false\njournal: {size: 1MiB}\n", tick);
     qemu_write("/etc/planarian/units.d/gym.yaml", "%s", manifest);
     qemu_boot(machine);
 }
@@ -44,7 +46,8 @@ static void plug_and_unplug(void)
 
     json_int_t before = ticks();
     usec_t start = clock_now(CLOCK_MONOTONIC);
-    qemu_must("for i in $(seq 300); do echo change >/sys/class/mem/null/uevent; done; udevadm settle");
+    qemu_must(
+        "for i in $(seq 300); do echo change >/sys/class/mem/null/uevent; done; udevadm settle");
     eventually(120, ticks() > before);
     json_int_t caused = ticks() - before;
     expectf(caused <= 2 + 5 * (json_int_t)((clock_now(CLOCK_MONOTONIC) - start) / USEC_PER_SEC + 1),
@@ -111,14 +114,16 @@ QEMU_SCENARIO(devices_battery_and_sleep)
     plug_and_unplug();
     switch_power();
     sleep_and_wake();
-    expect(json_array_size(json_object_get(qemu_json("planarian incidents --all --json"), "incidents")) == 0);
+    expect(json_array_size(
+               json_object_get(qemu_json("planarian incidents --all --json"), "incidents")) == 0);
 }
 
 /* The number after that word in what a probe printed. */
 static long reported(const char *probe, const char *word)
 {
     json_t *answer = qemu_json("planarian probe run --json service:greedy/%s", probe);
-    const char *output = json_get_string(json_array_get(json_object_get(answer, "results"), 0), "output");
+    const char *output =
+        json_get_string(json_array_get(json_object_get(answer, "results"), 0), "output");
 
     printf("%s: %s\n", probe, json_dumps(answer, 0));
     expect_contains(output, word);
@@ -159,7 +164,8 @@ QEMU_SCENARIO(the_shipped_unit_enforces_the_sandbox_limits)
 
     expect(reported("cpu", "percent ") <= 55);
     expect(qemu_run("grep -r '^nr_throttled [1-9]' --include cpu.stat "
-                    "/sys/fs/cgroup/system.slice/planariad.service").status == 0);
+                    "/sys/fs/cgroup/system.slice/planariad.service")
+               .status == 0);
     expect(reported("memory", "signal ") == SIGKILL);
     expect_contains(qemu_must("dmesg"), "Memory cgroup out of memory");
     long started = reported("processes", "started ");

@@ -1,4 +1,5 @@
-/* gym/conditions/login.c: real logind sessions in the container, and what planarian makes of them. */
+/* gym/conditions/login.c: real logind sessions in the container, and what planarian makes of them.
+ */
 #include "gym/conditions/login.h"
 
 #include <unistd.h>
@@ -43,8 +44,10 @@ Login login_ssh(const char *user)
     nspawn_must("test -e /root/key || ssh-keygen -q -t ed25519 -N '' -f /root/key; "
                 "install -D -m 644 /root/key.pub ~%s/.ssh/authorized_keys && systemctl start ssh",
                 user);
-    return login_open(user, xasprintf("ssh -i /root/key -o StrictHostKeyChecking=no -o BatchMode=yes "
-                                      "%s@127.0.0.1", user));
+    return login_open(user,
+                      xasprintf("ssh -i /root/key -o StrictHostKeyChecking=no -o BatchMode=yes "
+                                "%s@127.0.0.1",
+                                user));
 }
 
 void log_out(Login login)
@@ -76,9 +79,12 @@ char *login_start_sway(Login login, char **ret_display)
 
     nspawn_write(xasprintf("%s.conf", note),
                  "xwayland disable\nswaybg_command -\noutput * resolution 320x200\n"
-                 "exec printf %%s $WAYLAND_DISPLAY >%s\n", note);
-    char *pid = login_start(login, "WLR_BACKENDS=headless WLR_RENDERER=pixman "
-                                   "WLR_LIBINPUT_NO_DEVICES=1 sway -c %s.conf", note);
+                 "exec printf %%s $WAYLAND_DISPLAY >%s\n",
+                 note);
+    char *pid = login_start(login,
+                            "WLR_BACKENDS=headless WLR_RENDERER=pixman "
+                            "WLR_LIBINPUT_NO_DEVICES=1 sway -c %s.conf",
+                            note);
     eventually(60, *(display = nspawn_read(note)));
     if (ret_display)
         *ret_display = display;
@@ -116,7 +122,8 @@ bool guest_status_is(const char *unit, const char *status)
 {
     json_t *units = json_object_get(nspawn_json("planarian status --json"), "units");
 
-    return units && streq(json_get_string(json_find(units, "id", unit), "status") ?: "absent", status);
+    return units &&
+           streq(json_get_string(json_find(units, "id", unit), "status") ?: "absent", status);
 }
 
 json_t *guest_incidents(void)

@@ -1,4 +1,5 @@
-/* gym/conditions/login.h: real logind sessions in the container, and what planarian makes of them. */
+/* gym/conditions/login.h: real logind sessions in the container, and what planarian makes of them.
+ */
 #pragma once
 #include "gym/beds/nspawn.h"
 

@@ -6,9 +6,10 @@
 /* The shipped unit with a shorter deadline, beside one that any session makes desired. */
 static void start_with_grace(const char *grace)
 {
-    desk_start(must("sed 's/grace: .*/grace: %s/' '%s/data/examples/graphical-session.yaml'; "
-                    "echo '  service:any: {desired: session, probes: {there: {file: /etc/passwd}}}'",
-                    grace, gym_source()));
+    desk_start(
+        must("sed 's/grace: .*/grace: %s/' '%s/data/examples/graphical-session.yaml'; "
+             "echo '  service:any: {desired: session, probes: {there: {file: /etc/passwd}}}'",
+             grace, gym_source()));
 }
 
 static json_t *incident_of(Login login)
@@ -55,11 +56,12 @@ NSPAWN_SCENARIO(two_graphical_sessions_of_one_user)
     eventually(30, guest_status_is(unit_of_session(DESKTOP, second), "running"));
 
     /* A locked session is as healthy as before, and so is one in the background. */
-    nspawn_must("loginctl activate %s && loginctl lock-session %s && "
-                "busctl call org.freedesktop.login1 $(busctl call org.freedesktop.login1 "
-                "/org/freedesktop/login1 org.freedesktop.login1.Manager GetSession s %s | cut -d'\"' -f2) "
-                "org.freedesktop.login1.Session SetLockedHint b true",
-                second.id, first.id, first.id);
+    nspawn_must(
+        "loginctl activate %s && loginctl lock-session %s && "
+        "busctl call org.freedesktop.login1 $(busctl call org.freedesktop.login1 "
+        "/org/freedesktop/login1 org.freedesktop.login1.Manager GetSession s %s | cut -d'\"' -f2) "
+        "org.freedesktop.login1.Session SetLockedHint b true",
+        second.id, first.id, first.id);
     expect_text(nspawn_must("loginctl show-session -P LockedHint %s", first.id), "yes");
     throughout(1, guest_status_is(unit_of_session(DESKTOP, first), "running"));
     expect(!json_get_boolean(session_seen(first), "active"));
@@ -68,7 +70,8 @@ NSPAWN_SCENARIO(two_graphical_sessions_of_one_user)
     log_out(first);
     eventually(30, guest_status_is(unit_of_session(DESKTOP, first), "absent"));
     expect(guest_status_is(unit_of_session(DESKTOP, second), "running"));
-    expect(json_array_size(json_object_get(nspawn_json("planarian incidents --all --json"), "incidents")) == 0);
+    expect(json_array_size(
+               json_object_get(nspawn_json("planarian incidents --all --json"), "incidents")) == 0);
 
     /* A compositor that dies leaves its socket behind. */
     login_must(second, "kill -KILL %s", sway);

@@ -1,4 +1,5 @@
-/* gym/conditions/stand-ins.c: the visible edge of desktops that need a GPU or are too big to ship. */
+/* gym/conditions/stand-ins.c: the visible edge of desktops that need a GPU or are too big to ship.
+ */
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -14,10 +15,10 @@ static int on_call(sd_bus_message *call, void *userdata, sd_bus_error *error)
     uint32_t argument;
 
     if (sd_bus_message_is_method_call(call, argv[3], argv[4]))
-        return sd_bus_reply_method_return(
-            call, "b",
-            !argv[5] || (sd_bus_message_read(call, "u", &argument) > 0 &&
-                         argument == strtoul(argv[5], NULL, 10)));
+        return sd_bus_reply_method_return(call, "b",
+                                          !argv[5] ||
+                                              (sd_bus_message_read(call, "u", &argument) > 0 &&
+                                               argument == strtoul(argv[5], NULL, 10)));
     if (sd_bus_message_is_method_call(call, "org.freedesktop.DBus.Properties", "Get") &&
         sd_bus_message_read(call, "ss", &interface, &property) > 0 && streq(interface, argv[3]) &&
         streq(property, argv[4]))
@@ -25,7 +26,8 @@ static int on_call(sd_bus_message *call, void *userdata, sd_bus_error *error)
     return 0;
 }
 
-/* say_yes NAME PATH INTERFACE MEMBER [ARGUMENT]: that method or property is true, on the user's bus. */
+/* say_yes NAME PATH INTERFACE MEMBER [ARGUMENT]: that method or property is true, on the user's
+ * bus. */
 TOOL(say_yes)
 {
     sd_bus *bus;

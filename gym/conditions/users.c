@@ -9,7 +9,8 @@ static void start_with_agent(const char *more)
                  "[Service]\nExecStartPre=touch %%t/agent\nExecStart=sleep 600\n");
     nspawn_write("/etc/systemd/user/default.target.d/agent.conf", "[Unit]\nWants=agent.service\n");
     desk_start(xasprintf("units:\n  " AGENT ":\n    scope: user\n    desired: session\n"
-                         "    systemd: agent.service\n%s", more));
+                         "    systemd: agent.service\n%s",
+                         more));
 }
 
 static char *agent_pid(Login login)
@@ -23,7 +24,8 @@ NSPAWN_SCENARIO(a_user_unit_is_repaired_by_its_manager_while_any_session_lasts)
     Login seated = login_graphical("alice"), remote = login_ssh("alice"), bob = login_ssh("bob");
     char *unit = unit_of_user(AGENT, remote);
 
-    eventually(30, guest_status_is(unit, "running") && guest_status_is(unit_of_user(AGENT, bob), "running"));
+    eventually(30, guest_status_is(unit, "running") &&
+                       guest_status_is(unit_of_user(AGENT, bob), "running"));
     char *before = agent_pid(remote), *bobs = agent_pid(bob);
 
     log_out(seated);
@@ -137,7 +139,8 @@ NSPAWN_SCENARIO(a_peer_that_has_exited_has_no_session)
                "os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOWAIT)\n"
                "s.send(b'{\"method\": \"suppress\", \"params\": {\"unit\": \"%s\"}}\\n')\n"
                "print(s.makefile().read())\n"
-               "END", unit);
+               "END",
+               unit);
     json_t *record = journaled("StopAndSuppress");
     expect(json_get_integer(record, "uid") == alice.uid && !json_get_boolean(record, "active"));
     expect(!json_get_string(record, "session") && !json_get_string(record, "seat"));

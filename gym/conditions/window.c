@@ -1,10 +1,10 @@
 /* gym/conditions/window.c: "gym tool window SOCKET [fullscreen] [inhibit]" shows a Wayland window.
  *
  * It speaks the wire protocol itself, since a video player would double the guest image. */
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/un.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "base/strv.h"
@@ -12,8 +12,19 @@
 
 /* Object ids, which a client has to hand out in order. */
 enum {
-    DISPLAY = 1, REGISTRY, SYNC, COMPOSITOR, SHM, WM_BASE, INHIBIT_MANAGER,
-    SURFACE, XDG_SURFACE, TOPLEVEL, POOL, BUFFER, INHIBITOR,
+    DISPLAY = 1,
+    REGISTRY,
+    SYNC,
+    COMPOSITOR,
+    SHM,
+    WM_BASE,
+    INHIBIT_MANAGER,
+    SURFACE,
+    XDG_SURFACE,
+    TOPLEVEL,
+    POOL,
+    BUFFER,
+    INHIBITOR,
 };
 
 typedef struct Message {
@@ -24,7 +35,8 @@ typedef struct Message {
 
 static int server;
 
-static void send_request(uint32_t object, uint32_t opcode, const uint32_t *words, size_t size, int fd)
+static void send_request(uint32_t object, uint32_t opcode, const uint32_t *words, size_t size,
+                         int fd)
 {
     Message message = {object, (8 + size) << 16 | opcode};
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(fd))] = {0};
@@ -40,7 +52,7 @@ static void send_request(uint32_t object, uint32_t opcode, const uint32_t *words
     expect(sendmsg(server, &header, 0) > 0);
 }
 
-#define request(object, opcode, ...) \
+#define request(object, opcode, ...)                                 \
     send_request(object, opcode, (uint32_t[]){0, ##__VA_ARGS__} + 1, \
                  sizeof((uint32_t[]){0, ##__VA_ARGS__}) - 4, -1)
 
@@ -50,7 +62,8 @@ static uint32_t receive(Message *event)
     expect(recv(server, event, 8, MSG_WAITALL) == 8);
 
     ssize_t size = (ssize_t)(event->size_and_opcode >> 16) - 8;
-    expect(size == 0 || recv(server, event->words, MIN((size_t)size, sizeof(event->words)), MSG_WAITALL) == size);
+    expect(size == 0 || recv(server, event->words, MIN((size_t)size, sizeof(event->words)),
+                             MSG_WAITALL) == size);
     expectf(event->object != DISPLAY || (uint16_t)event->size_and_opcode != 0, "%s",
             (char *)&event->words[3]);
     return (uint16_t)event->size_and_opcode;

@@ -20,7 +20,8 @@ typedef struct __attribute__((packed)) SwayHeader {
     uint32_t type;
 } SwayHeader;
 
-/* A window is fullscreen if a container around it is. Workspaces claim to be, whatever they show. */
+/* A window is fullscreen if a container around it is. Workspaces claim to be, whatever they show.
+ */
 static bool sway_node_inhibits(const json_t *node, bool fullscreen)
 {
     static const char *const lists[] = {"nodes", "floating_nodes"};

@@ -1,6 +1,7 @@
 /* prober/session/compositor.h: the foreground signals that a compositor gives.
  *
- * Wayland lets no client see another's idle inhibitor, so each compositor is asked in its own way. */
+ * Wayland lets no client see another's idle inhibitor, so each compositor is asked in its own way.
+ */
 #pragma once
 #include "base/json.h"
 

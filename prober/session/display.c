@@ -1,15 +1,17 @@
-/* prober/session/display.c: the display kind, which asks whether a session's display server answers. */
+/* prober/session/display.c: the display kind, which asks whether a session's display server
+ * answers. */
 #include <systemd/sd-login.h>
 
 #include "base/file.h"
-#include "prober/session/session.h"
 #include "prober/session/socket.h"
+#include "prober/worker/attempt.h"
 
 enum {
     X11_DISPLAYS_SEARCHED = 16
 };
 
-/* wl_display.sync, which a compositor answers from its main loop: object, size and opcode, new id. */
+/* wl_display.sync, which a compositor answers from its main loop: object, size and opcode, new id.
+ */
 static const uint32_t wayland_greeting[] = {1, 12 << 16, 2};
 /* A connection setup for version 11, without credentials. A refusal is an answer too. */
 static const uint8_t x11_greeting[12] = {'l', 0, 11};
@@ -88,4 +90,4 @@ static void display_start(Attempt *attempt)
         attempt_finish(attempt, OUTCOME_FAIL, "session %s has no %s", session, server);
 }
 
-const KindOperations display_operations = {.start = display_start};
+const KindOperations kind_display = {.start = display_start};

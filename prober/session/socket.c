@@ -41,7 +41,8 @@ int socket_connect(const char *path, usec_t timeout)
     _cleanup_close_ int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof(limit)) < 0 ||
         setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof(limit)) < 0 ||
-        connect(fd, (struct sockaddr *)&address, offsetof(struct sockaddr_un, sun_path) + length) < 0)
+        connect(fd, (struct sockaddr *)&address, offsetof(struct sockaddr_un, sun_path) + length) <
+            0)
         return -errno;
     return TAKE_FD(fd);
 }

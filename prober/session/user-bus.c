@@ -101,10 +101,10 @@ static bool bus_is_dormant(void)
     _cleanup_(sd_bus_close_unrefp) sd_bus *manager = bus_open("systemd/private", false);
     _cleanup_free_ char *state = NULL;
 
-    return manager &&
-           (sd_bus_get_property_string(manager, NULL, "/org/freedesktop/systemd1/unit/dbus_2esocket",
-                                       "org.freedesktop.systemd1.Unit", "SubState", NULL, &state) < 0 ||
-            streq(state, "listening"));
+    return manager && (sd_bus_get_property_string(
+                           manager, NULL, "/org/freedesktop/systemd1/unit/dbus_2esocket",
+                           "org.freedesktop.systemd1.Unit", "SubState", NULL, &state) < 0 ||
+                       streq(state, "listening"));
 }
 
 static bool gnome_hides_banners(UserBus *user)
@@ -120,7 +120,8 @@ static bool gnome_hides_banners(UserBus *user)
 
     /* dconf reads its file directly. Without GIO_USE_VFS, GLib may start gvfsd. */
     FILE *output = popen("GIO_USE_VFS=local gsettings get org.gnome.desktop.notifications "
-                         "show-banners 2>/dev/null </dev/null", "re");
+                         "show-banners 2>/dev/null </dev/null",
+                         "re");
     if (!output)
         return false;
     user->banners_hidden = fgets(value, sizeof(value), output) && streq(value, "false\n");

@@ -21,9 +21,12 @@ static const struct {
     {"a player beside a fullscreen window", sway_tree_inhibits,
      WORKSPACE("nodes", "{\"fullscreen_mode\": 1, \"visible\": true}, {" PLAYER "}"), false},
     {"a tree of the wrong shape", sway_tree_inhibits, "{\"nodes\": [1, {\"nodes\": {}}]}", false},
-    {"fullscreen", hyprland_clients_inhibit, "[{}, {\"fullscreen\": 2, \"inhibitingIdle\": true}]", true},
-    {"only maximized", hyprland_clients_inhibit, "[{\"fullscreen\": 1, \"inhibitingIdle\": true}]", false},
-    {"not inhibiting", hyprland_clients_inhibit, "[{\"fullscreen\": 3, \"inhibitingIdle\": false}]", false},
+    {"fullscreen", hyprland_clients_inhibit, "[{}, {\"fullscreen\": 2, \"inhibitingIdle\": true}]",
+     true},
+    {"only maximized", hyprland_clients_inhibit, "[{\"fullscreen\": 1, \"inhibitingIdle\": true}]",
+     false},
+    {"not inhibiting", hyprland_clients_inhibit, "[{\"fullscreen\": 3, \"inhibitingIdle\": false}]",
+     false},
     {"an old release", hyprland_clients_inhibit, "[{\"fullscreen\": true}]", false},
 };
 
