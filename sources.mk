@@ -94,7 +94,14 @@ libworker_a_SOURCES = \
 	prober/kinds/command.c \
 	prober/kinds/dbus.c \
 	prober/kinds/dns.c \
+	prober/kinds/file.c \
+	prober/kinds/filesystem.c \
 	prober/kinds/http.c \
+	prober/kinds/link.c \
+	prober/kinds/netlink.h \
+	prober/kinds/process.c \
+	prober/kinds/resource.c \
+	prober/kinds/route.c \
 	prober/kinds/tcp.c \
 	prober/net/address.c \
 	prober/net/address.h \
@@ -121,6 +128,7 @@ libworker_a_SOURCES = \
 	prober/session/socket.h \
 	prober/session/user-bus.c \
 	prober/session/user-bus.h \
+	prober/worker/absent.c \
 	prober/worker/attempt.c \
 	prober/worker/attempt.h \
 	prober/worker/pattern.c \

@@ -47,6 +47,11 @@ typedef struct Amount {
     bool set;
 } Amount;
 
+static inline double amount_of(Amount amount, double whole, double otherwise)
+{
+    return !amount.set ? otherwise : amount.percent ? whole * amount.value / 100 : amount.value;
+}
+
 /* The types of a spec's fields. NULL, 0 and false mean "not given". */
 typedef char *ProbeText;
 typedef char *ProbeSecret; /* Text that is blanked out of every result. */

@@ -118,6 +118,21 @@ void attempt_time_out(Attempt *attempt)
                    FORMAT_DURATION(attempt->spec->timeout));
 }
 
+void attempt_finish_errno(Attempt *attempt, int error, const char *action, const char *path)
+{
+    error = abs(error);
+    if (error == EACCES || error == EPERM) {
+        attempt_finish(attempt, OUTCOME_ERROR,
+                       "the user %s may not %s %s: list a group that may under 'groups'",
+                       getenv("USER"), action, path);
+        return;
+    }
+
+    bool ours = error == EMFILE || error == ENFILE || error == ENOMEM || error == EAGAIN;
+    attempt_finish(attempt, ours ? OUTCOME_ERROR : OUTCOME_FAIL, "cannot %s %s: %s", action, path,
+                   strerror(error));
+}
+
 bool attempt_find(Attempt *attempt, const char *pattern, size_t *offset)
 {
     size_t end = 0;

@@ -25,7 +25,7 @@ typedef struct KindOperations {
     void (*cache_free)(void *cache);
 } KindOperations;
 
-#define AS_DECLARATION(id, name, ...) extern const KindOperations kind_##name __attribute__((weak));
+#define AS_DECLARATION(id, name, ...) extern const KindOperations kind_##name;
 PROBE_KINDS(AS_DECLARATION)
 #undef AS_DECLARATION
 
@@ -38,6 +38,8 @@ bool attempt_keep(Attempt *attempt, const void *data, size_t size);
 /* Gives the verdict. Only the first call counts. */
 void attempt_finish(Attempt *attempt, Outcome outcome, const char *format, ...) _printf_(3, 4);
 void attempt_time_out(Attempt *attempt);
+/* A failed call on a path is a failure, or an error if the cause lies on our side. */
+void attempt_finish_errno(Attempt *attempt, int error, const char *action, const char *path);
 bool attempt_is_finished(const Attempt *attempt);
 
 /* Tells the pool at once that this attempt uses no CPU for now, so that others may start. Only a

@@ -32,7 +32,7 @@ static void release_finished(Worker *worker)
         const KindOperations *kind = operations[job->probe->spec->kind];
 
         worker->finished = job->next_finished;
-        if (kind && kind->release)
+        if (kind->release)
             kind->release(&job->attempt);
         buffer_done(&job->attempt.output);
         job->probe->running = false;
@@ -85,10 +85,6 @@ static void start(Worker *worker, uint32_t id, const WireRun *run)
     probe->running = worker->owes_waiting = true;
     worker->report_due = MIN(worker->report_due, now + REPORT_DELAY);
     heap_set(&worker->deadlines, &job->deadline, run->deadline);
-    if (!operations[probe->spec->kind]) {
-        attempt_finish(&job->attempt, OUTCOME_ERROR, "this kind is not built in");
-        return;
-    }
     operations[probe->spec->kind]->start(&job->attempt);
 }
 
