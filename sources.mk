@@ -128,7 +128,6 @@ libworker_a_SOURCES = \
 	prober/session/socket.h \
 	prober/session/user-bus.c \
 	prober/session/user-bus.h \
-	prober/worker/absent.c \
 	prober/worker/attempt.c \
 	prober/worker/attempt.h \
 	prober/worker/pattern.c \

@@ -5,9 +5,8 @@
 #include <sysexits.h>
 #include <unistd.h>
 
+#include "prober/session/session.h"
 #include "prober/worker/worker.h"
-
-int session_main(const char *session) __attribute__((weak));
 
 int main(int argc, char **argv)
 {
