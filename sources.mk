@@ -256,8 +256,13 @@ libcore_a_SOURCES = \
 	core/step/switch.c \
 	core/store/describe.c \
 	core/store/describe.h \
+	core/store/history.c \
+	core/store/history.h \
 	core/store/job.c \
 	core/store/job.h \
+	core/store/kinds-original.c \
+	core/store/kinds.c \
+	core/store/kinds.h \
 	core/store/recover.c \
 	core/store/recover.h \
 	core/store/replay.c \
@@ -274,6 +279,11 @@ libcli_a_SOURCES = \
 	cli/command.c \
 	cli/command.h \
 	cli/commands.h \
+	cli/history.c \
+	cli/journal-read.c \
+	cli/journal-show.c \
+	cli/journal-write.c \
+	cli/journal.h \
 	cli/reload.c \
 	cli/render.c \
 	cli/render.h \
@@ -361,6 +371,8 @@ EXTRA_DIST = \
 	data/examples/nginx/nginx.conf \
 	data/examples/nginx/nginx.yaml \
 	data/examples/web.yaml \
+	data/journal-kinds.awk \
+	data/journal.mk \
 	data/planariad.service.in \
 	data/planarian-admission.service.in \
 	data/planarian-ready.target \

@@ -1,13 +1,20 @@
 /* cli/commands.h: every command. Each X(name) is a Command called command_name. */
 #pragma once
 
-#define COMMANDS(X)  \
-    X(admit)         \
-    X(boot_report)   \
-    X(check)         \
-    X(reload)        \
-    X(report)        \
-    X(report_key)    \
-    X(report_verify) \
-    X(schema)        \
+#define COMMANDS(X)    \
+    X(admit)           \
+    X(boot_report)     \
+    X(check)           \
+    X(history)         \
+    X(journal_compact) \
+    X(journal_init)    \
+    X(journal_kinds)   \
+    X(journal_recover) \
+    X(journal_show)    \
+    X(journal_verify)  \
+    X(reload)          \
+    X(report)          \
+    X(report_key)      \
+    X(report_verify)   \
+    X(schema)          \
     X(sessions)

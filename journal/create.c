@@ -20,7 +20,7 @@ uint64_t journal_checkpoint_reserve(uint64_t journal_size)
 
 uint64_t journal_size_round(uint64_t size)
 {
-    return MIN(MAX(size, JOURNAL_SIZE_MIN), FILE_SIZE_MAX) / PAGE * PAGE;
+    return MIN(MAX(size ?: JOURNAL_SIZE_DEFAULT, JOURNAL_SIZE_MIN), FILE_SIZE_MAX) / PAGE * PAGE;
 }
 
 static int prepare(JournalIo *io, uint64_t size)

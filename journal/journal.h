@@ -12,6 +12,7 @@ enum {
     JOURNAL_FORMAT = 1,
     JOURNAL_HASH_SIZE = 32,
     JOURNAL_SIZE_MIN = 256 << 10,
+    JOURNAL_SIZE_DEFAULT = 64 << 20,
     JOURNAL_PAYLOAD_MAX = 255 << 10, /* Of a record. A checkpoint's entries may be larger. */
 };
 
@@ -75,12 +76,16 @@ int journal_visit(const JournalImage *image, JournalVisitor visitor, void *userd
 /* The chain's hash at seq. -ESTALE: that is before the checkpoint. -ERANGE: it is past the head. */
 int journal_hash_at(const JournalImage *image, uint64_t seq, uint8_t ret[JOURNAL_HASH_SIZE]);
 
+/* The last n heads at most, the checkpoint's among them, oldest first. Returns their number. */
+size_t journal_recent_heads(const JournalImage *image, JournalHead *ret, size_t n);
+
 /* Writing. The JournalIo is borrowed, and must hold the lock. */
 
 typedef struct Journal Journal;
 
 /* Reads as journal_read() does, but from the disk and not its cache. It writes nothing: a missing
- * journal is created by the first commit. size is for that, and for the next compaction. */
+ * journal is created by the first commit. size is for that, and for the next compaction;
+ * 0 keeps the present one. */
 int journal_open(JournalIo *io, uint64_t size, JournalImage *image, Journal **ret);
 /* Forgets what was not committed. Accepts and returns NULL. */
 Journal *journal_free(Journal *journal);

@@ -297,24 +297,41 @@ int journal_visit(const JournalImage *image, JournalVisitor visitor, void *userd
     return r;
 }
 
+/* The n heads from seq on, all of which the image has. Each record's hash is in its successor. */
+static size_t collect_heads(const JournalImage *image, uint64_t seq, JournalHead *ret, size_t n)
+{
+    const Frame *frame;
+    uint64_t offset = 0;
+    size_t found = 0;
+
+    for (uint64_t at = image->base.seq; found < n && at < image->head.seq; at++) {
+        if (!(frame = record_after(image, offset)))
+            return found;
+        offset = (const char *)frame - image->records.data;
+        if (at >= seq) {
+            ret[found].seq = at;
+            memcpy(ret[found++].hash, frame->previous, JOURNAL_HASH_SIZE);
+        }
+    }
+    if (found < n)
+        ret[found++] = image->head;
+    return found;
+}
+
 int journal_hash_at(const JournalImage *image, uint64_t seq, uint8_t ret[JOURNAL_HASH_SIZE])
 {
-    const uint8_t *hash = image->head.hash;
-    uint64_t offset = 0;
+    JournalHead head;
 
-    if (seq < image->base.seq)
-        return -ESTALE;
     if (seq > image->head.seq)
         return -ERANGE;
-
-    /* Each record's hash is in its successor. */
-    for (uint64_t at = image->base.seq; seq < image->head.seq && at <= seq; at++) {
-        const Frame *frame = record_after(image, offset);
-        if (!frame)
-            return -ESTALE;
-        offset = (const char *)frame - image->records.data;
-        hash = frame->previous;
-    }
-    memcpy(ret, hash, JOURNAL_HASH_SIZE);
+    if (seq < image->base.seq || collect_heads(image, seq, &head, 1) == 0)
+        return -ESTALE;
+    memcpy(ret, head.hash, JOURNAL_HASH_SIZE);
     return 0;
+}
+
+size_t journal_recent_heads(const JournalImage *image, JournalHead *ret, size_t n)
+{
+    n = MIN(n, image->head.seq - image->base.seq + 1);
+    return collect_heads(image, image->head.seq + 1 - n, ret, n);
 }

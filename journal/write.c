@@ -38,7 +38,7 @@ int journal_open(JournalIo *io, uint64_t size, JournalImage *image, Journal **re
     *journal = (Journal){
         .io = io,
         .hasher = hasher_new(),
-        .size_wanted = journal_size_round(size),
+        .size_wanted = journal_size_round(size ?: image->size),
         .usage = {image->head, image->base.seq, image->size, image->used},
         .base = image->base,
         .truncated = image->truncated,

@@ -32,6 +32,8 @@ static json_t *field_to_json(const Record *record, const RecordField *field)
         return json_string(FORMAT_DURATION(value));
     case FIELD_CLOCK:
         /* The steady clock means nothing outside; the record itself relates it to the wall's. */
+        if (record->time == 0)
+            return json_integer(value);
         return json_string(
             FORMAT_TIMESTAMP(usec_sub(usec_add(record->time, value), record->clock)));
     default:
@@ -81,15 +83,9 @@ char *record_json_details(const json_t *object)
     return buffer_take(&text);
 }
 
-static int level_of(const Record *record)
+bool record_is_bookkeeping(RecordKind kind)
 {
-    switch (record->kind) {
-    case RECORD_INCIDENT_OPENED:
-    case RECORD_INCIDENT_REGRESSED:
-    case RECORD_GAVE_UP:
-    case RECORD_WARNED:
-    case RECORD_JOURNAL_RECOVERED:
-        return LOG_WARNING;
+    switch (kind) {
     case RECORD_BOOTED:
     case RECORD_PASSED:
     case RECORD_FORGOTTEN:
@@ -99,9 +95,22 @@ static int level_of(const Record *record)
     case RECORD_NOTICE_QUEUED:
     case RECORD_NOTICE_DELIVERED:
     case RECORD_NOTICE_CLOSED:
-        return LOG_DEBUG; /* Bookkeeping beside a record that tells the story. */
+        return true;
     default:
-        return LOG_INFO;
+        return false;
+    }
+}
+
+static int level_of(const Record *record)
+{
+    switch (record->kind) {
+    case RECORD_INCIDENT_OPENED:
+    case RECORD_INCIDENT_REGRESSED:
+    case RECORD_GAVE_UP:
+    case RECORD_WARNED:
+        return LOG_WARNING;
+    default:
+        return record_is_bookkeeping(record->kind) ? LOG_DEBUG : LOG_INFO;
     }
 }
 
@@ -149,4 +158,20 @@ void mirror_record(Mirror *mirror, const Record *record)
         xasprintf("%s%s%s%s%s", record->unit ?: "", record->unit ? ": " : "",
                   record_kind_info(record->kind)->name, *details ? " " : "", details);
     log_structured(level, fields, message);
+}
+
+json_t *describe_compaction(uint64_t seq)
+{
+    return json_pack(
+        "{s:I, s:o}", "checkpoint_seq", (json_int_t)seq, "message",
+        json_textf("The checkpoint now holds the state as of record %" PRIu64 ".", seq));
+}
+
+json_t *describe_recovery(bool needed, char *const *lost)
+{
+    return json_pack("{s:b, s:o, s:s}", "recovered", needed, "lost", json_strv(lost), "message",
+                     needed
+                         ? "A new chain has begun, beside the damaged files. The machine is held "
+                           "until 'planarian release'."
+                         : "The journal is sound; nothing was changed.");
 }

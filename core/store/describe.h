@@ -9,6 +9,9 @@ json_t *record_to_json(const Record *record);
 /* The fields of such an object that a person needs beside its time, kind and unit. Not escaped. */
 char *record_json_details(const json_t *object);
 
+/* Whether the kind only keeps accounts, beside another record that tells the story. */
+bool record_is_bookkeeping(RecordKind kind);
+
 /* Keeps a burst of records from flooding the system log. Zeroed means new. */
 typedef struct Mirror {
     usec_t since;
@@ -19,3 +22,7 @@ typedef struct Mirror {
 void mirror_record(Mirror *mirror, const Record *record);
 /* Says how many were left out, if any were. */
 void mirror_flush(Mirror *mirror);
+
+/* The results of 'journal compact' and 'journal recover', whoever did the work. */
+json_t *describe_compaction(uint64_t seq);
+json_t *describe_recovery(bool needed, char *const *lost);

@@ -78,6 +78,7 @@ int replay_apply(State *state, const JournalEntry *entry, Record *ret, char **re
 
 typedef struct Replay {
     State *state;
+    ReplayFindings *findings;
     char *problem;
     uint8_t unknown[(UINT16_MAX + 1) / NBBY];
     uint8_t noted[(UINT16_MAX + 1) / NBBY];
@@ -91,14 +92,16 @@ static int replay_entry(const JournalEntry *entry, void *userdata)
 
     if (r == 0)
         setbit(replay->unknown, entry->kind);
+    if (r > 0 && replay->findings)
+        kind_set_add(&replay->findings->decisive, &record);
     if (r > 0 && record.kind == RECORD_SKIPPED && record.skipped_kind <= UINT16_MAX)
         setbit(replay->noted, record.skipped_kind);
     return MIN(r, 0);
 }
 
-int replay_image(State *state, JournalImage *image, int read_result, SkippedKinds *ret_skipped)
+int replay_image(State *state, JournalImage *image, int read_result, ReplayFindings *findings)
 {
-    Replay replay = {.state = state};
+    Replay replay = {state, findings};
 
     /* After any other error the image may hold bytes that were never verified. */
     if (read_result < 0 && read_result != -EBADMSG)
@@ -112,9 +115,9 @@ int replay_image(State *state, JournalImage *image, int read_result, SkippedKind
         return r;
     }
 
-    for (unsigned kind = 0; ret_skipped && kind <= UINT16_MAX; kind++)
+    for (unsigned kind = 0; findings && kind <= UINT16_MAX; kind++)
         if (isset(replay.unknown, kind) && isclr(replay.noted, kind))
-            VECTOR_PUSH(*ret_skipped, kind);
+            VECTOR_PUSH(findings->skipped, kind);
     return read_result;
 }
 

@@ -1,6 +1,7 @@
 /* core/store/replay.h: between the journal's entries and the state, in both directions. */
 #pragma once
 #include "core/model/state.h"
+#include "core/store/kinds.h"
 #include "journal/journal.h"
 
 /* Encoded records, in order. It owns the payloads. Zeroed means empty. */
@@ -20,9 +21,11 @@ int replay_decode(const JournalEntry *entry, Record *ret, char **ret_problem);
 /* Decodes the entry and folds it. Returns as replay_decode() does. */
 int replay_apply(State *state, const JournalEntry *entry, Record *ret, char **ret_problem);
 
-/* The unknown informational kinds that no Skipped record names yet. */
-typedef VECTOR(uint16_t) SkippedKinds;
+typedef struct ReplayFindings {
+    KindSet decisive;
+    VECTOR(uint16_t) skipped; /* The unknown informational kinds that no Skipped record names. */
+} ReplayFindings;
 
 /* Folds an image for which reading returned read_result, and returns that unless the fold fails
- * too: then it is -EBADMSG, with image->problem set. ret_skipped may be NULL. */
-int replay_image(State *state, JournalImage *image, int read_result, SkippedKinds *ret_skipped);
+ * too: then it is -EBADMSG, with image->problem set. findings may be NULL. */
+int replay_image(State *state, JournalImage *image, int read_result, ReplayFindings *findings);

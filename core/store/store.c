@@ -11,7 +11,8 @@
 #include "core/store/recover.h"
 
 enum {
-    BACKLOG_MAX = 16 << 20
+    BACKLOG_MAX = 16 << 20,
+    OPENING_HEADS_MAX = 128,
 };
 #define RETRY_MIN (100 * USEC_PER_MSEC)
 #define RETRY_MAX (5 * USEC_PER_SEC)
@@ -28,6 +29,10 @@ struct Store {
     char *damage;
     bool state_is_whole; /* All of the journal was folded. */
     Mirror mirror;
+    JournalHead opening_heads[OPENING_HEADS_MAX];
+    size_t n_opening_heads;
+    KindSet kinds;
+    KindSet kinds_since_snapshot; /* Those in it, too. */
 
     Batch queue;
     size_t backlog; /* The bytes that are not durable, here or in the journal's queue. */
@@ -95,6 +100,15 @@ static bool has_work(const Store *store)
             store->queue.entries.n > 0 || store->must_clear || wants_compaction(store));
 }
 
+static void add_to_snapshot(const Record *record, void *userdata)
+{
+    Store *store = userdata;
+
+    batch_add(record, &store->job.snapshot);
+    kind_set_add(&store->kinds, record);
+    kind_set_add(&store->kinds_since_snapshot, record);
+}
+
 static void prepare_job(Store *store)
 {
     const StoreStatus *status = &store->status;
@@ -110,8 +124,10 @@ static void prepare_job(Store *store)
         .clear_sentinel = TAKE(store->must_clear, false),
         .sentinel = status->sentinel,
     };
-    if (store->job.compact)
-        state_snapshot(store->state, batch_add, &store->job.snapshot);
+    if (store->job.compact) {
+        store->kinds_since_snapshot = (KindSet){0};
+        state_snapshot(store->state, add_to_snapshot, store);
+    }
     store->must_compact = false;
     store->job_fills_gap = TAKE(store->gap, false);
 }
@@ -153,6 +169,8 @@ static void finish_job(Store *store)
 
     if (job->compact)
         status->compaction_error = job->compaction_error;
+    if (job->compact && job->compaction_error == 0)
+        store->kinds = store->kinds_since_snapshot;
     if (job->error == 0 && job->compact && job->compaction_error < 0) {
         log_warning_errno(job->compaction_error, "Cannot compact the journal");
         store->compact_after = clock_now(CLOCK_MONOTONIC) + COMPACTION_RETRY;
@@ -235,6 +253,8 @@ void store_append(Store *store, const Record *record)
     size_t before = queue->bytes;
 
     mirror_record(&store->mirror, record);
+    kind_set_add(&store->kinds, record);
+    kind_set_add(&store->kinds_since_snapshot, record);
     if (record_kind_info(record->kind)->decisive)
         store->decisive_seq = record->seq;
     if (store->status.health == STORE_INTEGRITY || store->gap)
@@ -278,6 +298,17 @@ const StoreStatus *store_status(const Store *store)
     return &store->status;
 }
 
+const JournalHead *store_opening_heads(const Store *store, size_t *ret_n)
+{
+    *ret_n = store->n_opening_heads;
+    return store->opening_heads;
+}
+
+char **store_decisive_kinds(const Store *store)
+{
+    return kind_set_words(&store->kinds);
+}
+
 bool store_allows_mutation(const Store *store)
 {
     return store->status.health == STORE_OK && !store->status.sentinel.raised;
@@ -287,7 +318,7 @@ int store_recover(Store *store, const Actor *actor, char ***ret_lost)
 {
     Recovery recovery = {
         .io = store->io,
-        .size = store->size,
+        .size = store->size ?: store->status.usage.size,
         .problem = store->damage,
         .actor = actor,
         .whole = store->state_is_whole ? store->state : NULL,
@@ -314,10 +345,12 @@ static void load(Store *store)
 {
     _cleanup_(journal_image_done) JournalImage image = {0};
     StoreStatus *status = &store->status;
-    SkippedKinds skipped = {0};
+    ReplayFindings findings = {0};
 
     int r = journal_open(store->io, store->size, &image, &store->journal);
-    r = replay_image(store->state, &image, r, &skipped);
+    r = replay_image(store->state, &image, r, &findings);
+    store->kinds = findings.decisive;
+    store->n_opening_heads = journal_recent_heads(&image, store->opening_heads, OPENING_HEADS_MAX);
     int sentinel_result = journal_sentinel_read(store->io, &status->sentinel);
     status->usage = (JournalUsage){image.head, image.base.seq, image.size, image.used};
     status->reservation_intact = journal_reservation(store->io, &status->reserved) == 0;
@@ -330,10 +363,10 @@ static void load(Store *store)
         store->state_is_whole = true;
         if (image.torn)
             log_warning("Dropped an unfinished write after record %" PRIu64, image.head.seq);
-        VECTOR_FOREACH(kind, skipped)
+        VECTOR_FOREACH(kind, findings.skipped)
             note_skipped(store, *kind);
     }
-    VECTOR_CLEAR(skipped);
+    VECTOR_CLEAR(findings.skipped);
 }
 
 static int attach(Store *store, sd_event *event)

@@ -46,6 +46,7 @@ typedef struct StoreCallbacks {
  * the empty state, which the store borrows. Waits for the disk. It may fold and append Skipped
  * records. Trouble with the journal is not an error here: see store_status(). Under an Integrity
  * failure the state holds what came before the damage.
+ * A size of 0 keeps the present one.
  * Without a loop, event and callbacks are NULL, and only store_flush() makes progress. */
 int store_open(sd_event *event, const Places *places, uint64_t size, State *state,
                const StoreCallbacks *callbacks, Store **ret);
@@ -72,6 +73,12 @@ int store_flush(Store *store);
 
 /* Borrowed; it changes as the loop runs. */
 const StoreStatus *store_status(const Store *store);
+
+/* The last heads that the journal held when it was opened, oldest first. Borrowed. */
+const JournalHead *store_opening_heads(const Store *store, size_t *ret_n);
+
+/* The decisive kinds and fields in the journal now, in the words of core/store/kinds.h. */
+char **store_decisive_kinds(const Store *store);
 
 /* Whether the journal allows autonomous change: healthy, and no sentinel. */
 bool store_allows_mutation(const Store *store);
