@@ -228,17 +228,13 @@ static void set_credentials(Http *http, const ProbeSpec *spec)
     }
 }
 
-static void on_connected(Attempt *attempt, int fd)
+static void request_send(Attempt *attempt)
 {
     Http *http = attempt->state;
     const ProbeSpec *spec = attempt->spec;
     const char *method = method_current(attempt), *body = http->became_get ? NULL : spec->body;
-
-    if (!transfer_open(&http->transfer, (TlsPeer){attempt, http->origin.host, http->foreign}, fd,
-                       http->proxy))
-        return;
-
     CURL *curl = http->transfer.curl;
+
     if (!http->foreign)
         set_credentials(http, spec);
     /* The side that closes first keeps the port for a minute, and ours are the scarce ones. */
@@ -267,6 +263,14 @@ static void on_connected(Attempt *attempt, int fd)
     transfer_run(&http->transfer, body, on_finished);
 }
 
+static void on_connected(Attempt *attempt, int fd, const Address *peer)
+{
+    Http *http = attempt->state;
+
+    transfer_use_socket(&http->transfer, fd, peer, http->proxy);
+    request_send(attempt);
+}
+
 static void hop_start(Attempt *attempt)
 {
     Http *http = attempt->state;
@@ -275,9 +279,12 @@ static void hop_start(Attempt *attempt)
     curl_slist_free_all(TAKE_PTR(http->headers));
     http->header_bytes = 0;
     http->read_enough = false;
-    if (attempt->spec->unix_socket && !http->foreign)
-        dial_path(&http->dial, attempt, attempt->spec->unix_socket, on_connected);
-    else
+    if (!transfer_open(&http->transfer, (TlsPeer){attempt, http->origin.host, http->foreign}))
+        return;
+    if (attempt->spec->unix_socket && !http->foreign) {
+        transfer_use_path(&http->transfer, attempt->spec->unix_socket);
+        request_send(attempt);
+    } else
         dial_host(&http->dial, attempt, next->host, next->port, on_connected);
 }
 

@@ -159,7 +159,7 @@ static bool tls_open(Attempt *attempt)
     return false;
 }
 
-static void on_connected(Attempt *attempt, int fd)
+static void on_connected(Attempt *attempt, int fd, const Address *peer)
 {
     const ProbeSpec *spec = attempt->spec;
     Tcp *tcp = attempt->state;

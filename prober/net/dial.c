@@ -2,14 +2,14 @@
  * stays silent is joined by the next, so that one dead address does not use up the deadline. */
 #include "prober/net/dial.h"
 
+#include <poll.h>
+
 #include "base/file.h"
 #include "base/strv.h"
 #include "base/timer.h"
-#include "prober/net/address.h"
 #include "prober/net/watch.h"
 
 #define HEAD_START (250 * USEC_PER_MSEC)
-#define FULL_QUEUE_RETRY (50 * USEC_PER_MSEC)
 
 static void try_next(Dial *dial);
 
@@ -27,6 +27,7 @@ Outcome socket_error_outcome(int error)
     case ENOENT:
         return OUTCOME_FAIL;
     case ETIMEDOUT:
+    case EAGAIN: /* A local socket with a full queue: its server is busy or hung. */
         return OUTCOME_TIMEOUT;
     default:
         return OUTCOME_ERROR;
@@ -52,18 +53,18 @@ static int error_weight(int error)
     return socket_error_outcome(error) == OUTCOME_FAIL ? 2 : 3;
 }
 
-static void report_failure(const Dial *dial)
+void dial_report_failure(Attempt *attempt, const char *target, int error)
 {
-    _cleanup_free_ char *target =
-        dial->port ? endpoint_join(dial->target, dial->port) : xstrdup(dial->target);
-    const char *reason = strerror(dial->error);
+    const char *reason = strerror(error);
 
-    if (dial->error == EADDRNOTAVAIL)
+    if (error == EADDRNOTAVAIL)
         reason = "no local port is free";
-    if (dial->error == EACCES && !dial->port)
+    if (error == EAGAIN)
+        reason = "its queue of connections is full";
+    if (error == EACCES && *target == '/')
         reason = "Permission denied; list the socket's group under the probe's groups";
-    attempt_finish(dial->attempt, socket_error_outcome(dial->error), "cannot connect to %s: %s",
-                   target, reason);
+    attempt_finish(attempt, socket_error_outcome(error), "cannot connect to %s: %s", target,
+                   reason);
 }
 
 /* The kernel may pick the port that nobody listens on as our own, and connect it to itself. */
@@ -82,28 +83,39 @@ static bool lacks_source_address(const Address *peer)
     return fd >= 0 && connect(fd, &peer->any, peer->size) < 0 && errno == EADDRNOTAVAIL;
 }
 
-/* Starts the connection, or learns how it went: connect() does both. Returns an errno. */
-static int route_connect(const Dial *dial, Route *route)
+/* An errno: EINPROGRESS until the handshake is over. */
+static int connection_state(int fd)
 {
-    Address peer;
-    int r = dial->port ? address_from_literal(route->address, dial->port, &peer)
-                       : address_from_path(route->address, &peer);
+    struct pollfd ready = {fd, POLLOUT};
+    int error = 0;
 
-    if (r < 0)
-        return -r;
-    if (route->fd < 0)
-        route->fd = socket(peer.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (route->fd < 0)
-        return errno;
+    if (poll(&ready, 1, 0) <= 0)
+        return EINPROGRESS;
+    if (ready.revents != POLLOUT)
+        getsockopt(fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){sizeof error});
+    return error;
+}
 
-    /* On loopback the handshake is over when the first call returns, so asking saves a wait. */
-    do
-        r = connect(route->fd, &peer.any, peer.size) < 0 ? errno : 0;
-    while (r == EINPROGRESS);
+/* Starts the connection, or learns how it went. Returns an errno. */
+static int route_connect(const Dial *dial, Route *route, Address *peer)
+{
+    int error = dial->port ? -address_from_literal(route->address, dial->port, peer)
+                           : -address_from_path(route->address, peer);
 
-    if (r == 0 && dial->port && is_connected_to_itself(route->fd, &peer))
+    if (error != 0)
+        return error;
+    if (route->fd < 0) {
+        route->fd = socket(peer->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+        if (route->fd < 0 || connect(route->fd, &peer->any, peer->size) < 0)
+            error = errno;
+    }
+    /* On loopback the handshake is over when connect() returns, so asking at once saves a wait. */
+    if (error == 0 || error == EINPROGRESS)
+        error = connection_state(route->fd);
+
+    if (error == 0 && dial->port && is_connected_to_itself(route->fd, peer))
         return ECONNREFUSED;
-    return r == EADDRNOTAVAIL && lacks_source_address(&peer) ? ENETUNREACH : r;
+    return error == EADDRNOTAVAIL && lacks_source_address(peer) ? ENETUNREACH : error;
 }
 
 static int on_timer(sd_event_source *source, usec_t now, void *userdata)
@@ -112,38 +124,29 @@ static int on_timer(sd_event_source *source, usec_t now, void *userdata)
     return 0;
 }
 
-static void try_next_after(Dial *dial, usec_t delay)
-{
-    dial->timer = dial->timer ?: timer_new(dial->attempt->event, on_timer, dial);
-    timer_set_after(dial->timer, delay);
-}
-
 static void on_ready(int fd, uint32_t events, void *userdata);
 
 static void route_advance(Dial *dial, Route *route)
 {
     Attempt *attempt = dial->attempt;
-    int error = route_connect(dial, route);
+    Address peer;
+    int error = route_connect(dial, route, &peer);
 
     if (error == 0) {
         int fd = TAKE_FD(route->fd);
 
         dial_cancel(dial);
         watch_set(attempt->event, fd, 0, NULL, NULL);
-        dial->done(attempt, fd);
+        dial->done(attempt, fd, &peer);
         return;
     }
-    /* A local socket's queue is full. That is a hang, and there is no event for its end. */
-    if (error == EAGAIN && !dial->port) {
-        route->tried = false;
-        try_next_after(dial, FULL_QUEUE_RETRY);
-        return;
-    }
-    if (error == EALREADY)
+    if (error == EINPROGRESS)
         error = -watch_set(attempt->event, route->fd, EPOLLOUT, on_ready, dial);
     if (error == 0) {
-        if (dial->routes.n > 1)
-            try_next_after(dial, MIN(HEAD_START, attempt->spec->timeout / 4));
+        if (dial->routes.n > 1) {
+            dial->timer = dial->timer ?: timer_new(attempt->event, on_timer, dial);
+            timer_set_after(dial->timer, MIN(HEAD_START, attempt->spec->timeout / 4));
+        }
         return;
     }
 
@@ -185,8 +188,11 @@ static void try_next(Dial *dial)
         next->tried = true;
         dial->ipv6_was_last = is_ipv6(next);
         route_advance(dial, next);
-    } else if (!waiting)
-        report_failure(dial);
+    } else if (!waiting) {
+        _cleanup_free_ char *endpoint = dial->port ? endpoint_join(dial->target, dial->port) : NULL;
+
+        dial_report_failure(dial->attempt, endpoint ?: dial->target, dial->error);
+    }
 }
 
 static void on_addresses(Lookup *lookup, char **addresses)

@@ -1,11 +1,12 @@
 /* prober/net/dial.h: makes a fresh connection to a host or a socket path, never blocking. */
 #pragma once
 #include "base/vector.h"
+#include "prober/net/address.h"
 #include "prober/net/lookup.h"
 
 /* Takes the connected socket. It may run before the call that dials returns. A connection that
  * cannot be made finishes the attempt instead. */
-typedef void (*DialDone)(Attempt *attempt, int fd);
+typedef void (*DialDone)(Attempt *attempt, int fd, const Address *peer);
 
 typedef struct Route {
     const char *address;
@@ -34,3 +35,4 @@ void dial_cancel(Dial *dial);
 
 /* What a socket's errno says about the target: a failure, a timeout, or nothing (an error). */
 Outcome socket_error_outcome(int error);
+void dial_report_failure(Attempt *attempt, const char *target, int error);

@@ -67,10 +67,16 @@ static int on_socket(CURL *curl, curl_socket_t fd, int what, void *event, void *
     return 0;
 }
 
+/* libcurl 7.88 calls connect() even when told not to. Linux lets that succeed once on a TCP socket
+ * whose handshake ended in the background, but not on a local one, so it connects those itself. */
 static curl_socket_t give_socket(void *userdata, curlsocktype type, struct curl_sockaddr *address)
 {
     Transfer *transfer = userdata;
+    void *storage = &address->addr; /* There is room behind it for any family. */
 
+    address->family = transfer->address.any.sa_family;
+    address->addrlen = transfer->address.size;
+    memcpy(storage, &transfer->address, transfer->address.size);
     return TAKE_FD(transfer->fd);
 }
 
@@ -127,13 +133,29 @@ static bool multi_open(sd_event *event)
     return true;
 }
 
-/* libcurl wants an address before it asks for a socket. These need no lookup and are never used. */
-static void set_route(CURL *curl, CURLU *proxy)
+void transfer_use_path(Transfer *transfer, const char *path)
 {
-    /* Empty strings, since otherwise the environment would decide. */
-    curl_easy_setopt(curl, CURLOPT_NOPROXY, "");
+    bool abstract = *path == '@';
+
+    attempt_enter(transfer->peer.attempt, PHASE_CONNECT);
+    transfer->path = path;
+    curl_easy_setopt(transfer->curl,
+                     abstract ? CURLOPT_ABSTRACT_UNIX_SOCKET : CURLOPT_UNIX_SOCKET_PATH,
+                     path + abstract);
+}
+
+void transfer_use_socket(Transfer *transfer, int fd, const Address *address, CURLU *proxy)
+{
+    CURL *curl = transfer->curl;
+
+    transfer->fd = fd;
+    transfer->address = *address;
+    curl_easy_setopt(curl, CURLOPT_OPENSOCKETFUNCTION, give_socket);
+    curl_easy_setopt(curl, CURLOPT_OPENSOCKETDATA, transfer);
+    curl_easy_setopt(curl, CURLOPT_SOCKOPTFUNCTION, socket_is_connected);
+
+    /* libcurl wants an address before it asks for a socket. Those below need no lookup. */
     if (!proxy) {
-        curl_easy_setopt(curl, CURLOPT_PROXY, "");
         curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, "/");
         return;
     }
@@ -151,17 +173,18 @@ static void set_route(CURL *curl, CURLU *proxy)
     curl_url_cleanup(stand_in);
 }
 
-bool transfer_open(Transfer *transfer, TlsPeer peer, int fd, CURLU *proxy)
+bool transfer_open(Transfer *transfer, TlsPeer peer)
 {
     CURL *curl = multi || multi_open(peer.attempt->event) ? curl_easy_init() : NULL;
 
     if (!curl) {
-        watch_close(fd);
         attempt_finish(peer.attempt, OUTCOME_ERROR, "cannot start libcurl");
         return false;
     }
-    *transfer = (Transfer){curl, peer, .fd = fd};
-    set_route(curl, proxy);
+    *transfer = (Transfer){curl, peer, .fd = -1};
+    /* Empty strings, since otherwise the environment would decide. */
+    curl_easy_setopt(curl, CURLOPT_PROXY, "");
+    curl_easy_setopt(curl, CURLOPT_NOPROXY, "");
     curl_easy_setopt(curl, CURLOPT_PRIVATE, transfer);
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, transfer->error);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
@@ -169,9 +192,6 @@ bool transfer_open(Transfer *transfer, TlsPeer peer, int fd, CURLU *proxy)
     curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, 1L);
     curl_easy_setopt(curl, CURLOPT_FORBID_REUSE, 1L);
     curl_easy_setopt(curl, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
-    curl_easy_setopt(curl, CURLOPT_OPENSOCKETFUNCTION, give_socket);
-    curl_easy_setopt(curl, CURLOPT_OPENSOCKETDATA, transfer);
-    curl_easy_setopt(curl, CURLOPT_SOCKOPTFUNCTION, socket_is_connected);
     curl_easy_setopt(curl, CURLOPT_CLOSESOCKETFUNCTION, close_socket);
     curl_easy_setopt(curl, CURLOPT_PREREQFUNCTION, before_request);
     curl_easy_setopt(curl, CURLOPT_PREREQDATA, transfer);
@@ -215,7 +235,11 @@ void transfer_report_failure(const Transfer *transfer, CURLcode code)
     Attempt *attempt = transfer->peer.attempt;
     long error = 0;
 
+    curl_easy_getinfo(transfer->curl, CURLINFO_OS_ERRNO, &error);
     switch (code) {
+    case CURLE_COULDNT_CONNECT:
+        dial_report_failure(attempt, transfer->path ?: transfer->peer.host, error ?: EAGAIN);
+        break;
     case CURLE_GOT_NOTHING:
         attempt_finish(attempt, OUTCOME_FAIL, "the server closed the connection without answering");
         break;
@@ -232,7 +256,6 @@ void transfer_report_failure(const Transfer *transfer, CURLcode code)
     case CURLE_PARTIAL_FILE:
     case CURLE_BAD_CONTENT_ENCODING:
     case CURLE_PROXY:
-        curl_easy_getinfo(transfer->curl, CURLINFO_OS_ERRNO, &error);
         attempt_finish(attempt, error ? socket_error_outcome(error) : OUTCOME_FAIL,
                        "the exchange broke off: %s", error ? strerror(error) : reason);
         break;

@@ -1,9 +1,10 @@
 /* prober/net/transfer.h: has libcurl speak HTTP over a connection that we dialled.
  *
- * libcurl never resolves or connects by itself: its resolver is a thread that no deadline stops. */
+ * libcurl never resolves a name: its resolver is a thread that no deadline stops. */
 #pragma once
 #include <curl/curl.h>
 
+#include "prober/net/address.h"
 #include "prober/net/tls.h"
 
 typedef void (*TransferDone)(Attempt *attempt, CURLcode code);
@@ -14,14 +15,20 @@ typedef struct Transfer {
     TlsPeer peer;
     SSL_CTX *tls;
     int fd; /* Until libcurl takes it. */
+    Address address;
+    const char *path;
     bool has_body;
     TransferDone done;
     char error[CURL_ERROR_SIZE];
 } Transfer;
 
-/* Takes the socket, and makes transfer->curl for the caller to describe its request to. If the
- * socket leads to a proxy, that is its URL. Returns false if it has finished the attempt. */
-bool transfer_open(Transfer *transfer, TlsPeer peer, int fd, CURLU *proxy);
+/* Makes transfer->curl, for the caller to describe its request to. Returns false if it has finished
+ * the attempt. */
+bool transfer_open(Transfer *transfer, TlsPeer peer);
+
+/* One of these must follow. The first takes a dialled socket, which may lead to a proxy. */
+void transfer_use_socket(Transfer *transfer, int fd, const Address *address, CURLU *proxy);
+void transfer_use_path(Transfer *transfer, const char *path);
 
 /* Sends the request, with the body if there is one. done may run before this returns, and may
  * close the transfer and open the next. It does not run if the attempt has been finished. */
