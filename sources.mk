@@ -310,6 +310,7 @@ tests_unit_SOURCES = \
 	tests/manifest/test-load.c \
 	tests/manifest/test-mistakes.c \
 	tests/manifest/test-window.c \
+	tests/observe/test-systemd-course.c \
 	tests/prober/rig.c \
 	tests/prober/rig.h \
 	tests/prober/test-compositor.c \
@@ -347,6 +348,8 @@ gym_gym_SOURCES = \
 	gym/harness/shell.h \
 	gym/manifest/check.c \
 	gym/manifest/examples.c \
+	gym/repair/bed.c \
+	gym/repair/bed.h \
 	gym/servers/real.c \
 	gym/servers/resolver.c \
 	gym/servers/resolver.h \
@@ -385,6 +388,7 @@ EXTRA_DIST = \
 	docs/desktop.md \
 	docs/journal-format.md \
 	docs/planarian.yaml.5.scd \
+	docs/systemd.md \
 	gym/beds/battery.asl \
 	gym/beds/image.sh \
 	gym/beds/qemu-disks.sh \

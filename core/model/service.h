@@ -5,8 +5,9 @@
 typedef enum ServicePhase {
     SERVICE_UNOBSERVED, /* The manager cannot be reached, or has not answered yet. */
     SERVICE_MISSING,    /* It has no such unit, or cannot load it. */
-    SERVICE_ACTIVE,
-    SERVICE_ACTIVATING,   /* Also a queued start job, and a reload under way. */
+    SERVICE_ACTIVE,     /* Also while it reloads. */
+    SERVICE_QUEUED,     /* Its start job is waiting for others. */
+    SERVICE_ACTIVATING,
     SERVICE_DEACTIVATING, /* On its way down, perhaps to be restarted; why is not known yet. */
     SERVICE_AUTO_RESTART, /* It died, and the manager is about to start it again. */
     SERVICE_DEAD,         /* It ended, or failed to start, and nobody asked it to. */

@@ -173,7 +173,7 @@ static ServicePhase phase_while_down(const Course *course, const UnitFacts *fact
     }
     if (course->job) {
         *detail = "waiting to start";
-        return SERVICE_ACTIVATING;
+        return SERVICE_QUEUED;
     }
 
     switch (course->ending) {
@@ -212,7 +212,7 @@ ServicePhase course_phase(const Course *course, const UnitFacts *facts, const ch
         *ret_detail = course->cause;
         return SERVICE_AUTO_RESTART;
     case ACTIVITY_RISING:
-        return SERVICE_ACTIVATING;
+        return streq(facts->active_state, "activating") ? SERVICE_ACTIVATING : SERVICE_ACTIVE;
     case ACTIVITY_UP:
         return SERVICE_ACTIVE;
     case ACTIVITY_FALLING:

@@ -17,6 +17,7 @@ static void print_state(const ServiceState *state, void *name)
         [SERVICE_UNOBSERVED] = "unobserved",
         [SERVICE_MISSING] = "missing",
         [SERVICE_ACTIVE] = "active",
+        [SERVICE_QUEUED] = "queued",
         [SERVICE_ACTIVATING] = "activating",
         [SERVICE_DEACTIVATING] = "deactivating",
         [SERVICE_AUTO_RESTART] = "auto-restart",
@@ -99,11 +100,6 @@ TOOL(started_units)
 
     unit_listing_new(event, 30 * USEC_PER_SEC, print_started, event);
     return sd_event_loop(event);
-}
-
-void service_write(const char *name, const char *sections)
-{
-    nspawn_write(xasprintf("/etc/systemd/system/%s.service", name), "%s\n", sections);
 }
 
 static pid_t observer;

@@ -1,10 +1,7 @@
 /* gym/systemd/observer.h: runs the daemon's view of systemd alone in a guest, to see all it says.
  */
 #pragma once
-#include "gym/beds/nspawn.h"
-
-/* Writes /etc/systemd/system/NAME.service. */
-void service_write(const char *name, const char *sections);
+#include "gym/repair/bed.h"
 
 /* Starts "gym tool observe ARGUMENTS" under the prefix, ending any earlier one. The arguments are
  * the manager ("system" or a uid), and the units to watch. */
