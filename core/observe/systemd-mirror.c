@@ -227,7 +227,12 @@ int mirror_changed(Mirror *mirror, sd_bus_message *signal)
 
 void mirror_job_ended(Mirror *mirror, uint32_t job, const char *result)
 {
+    bool had_fallen = course_fell(&mirror->course);
+
     course_job_ended(&mirror->course, &mirror->facts, job, result);
+    if (had_fallen && mirror->course.activity == ACTIVITY_DOWN &&
+        mirror->course.ending == ENDING_STOPPED && mirror->manager->uid == SYSTEM_MANAGER)
+        recall_note_stop(mirror->name);
     publish_or_confirm(mirror, false);
 }
 

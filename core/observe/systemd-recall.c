@@ -13,6 +13,7 @@
 
 #define MESSAGE_UNIT_SUCCESS "7ad2d189f7e94e70a38c781354912448"
 #define MESSAGE_UNIT_FAILURE "d9b373ed55a64feb8242e02dbe79a49c"
+#define STOP_FIELD "PLANARIAN_STOPPED_UNIT="
 
 /* Lets the last lines reach the log. */
 #define READ_DELAY (200 * USEC_PER_MSEC)
@@ -80,6 +81,17 @@ static Answer read_ending(sd_journal *journal)
     return (Answer){ENDING_DOUBTFUL};
 }
 
+_printf_(2, 3) static void match(sd_journal *journal, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    _cleanup_free_ char *text = xvasprintf(format, arguments);
+    va_end(arguments);
+    if (sd_journal_add_match(journal, text, 0) < 0)
+        _exit(EXIT_FAILURE);
+}
+
 static _Noreturn void read_endings(Recall *recall)
 {
     bool system = recall->uid == SYSTEM_MANAGER;
@@ -92,17 +104,15 @@ static _Noreturn void read_endings(Recall *recall)
         _exit(EXIT_FAILURE);
 
     for (size_t i = 0; i < recall->n; i++) {
-        char *matches[] = {
-            xasprintf("%s=%s", system ? "UNIT" : "USER_UNIT", recall->names[i]),
-            xasprintf("_BOOT_ID=" SD_ID128_FORMAT_STR, SD_ID128_FORMAT_VAL(boot)),
-            xasprintf("_PID=%d", recall->pid),
-        };
-
         sd_journal_flush_matches(journal);
-        for (size_t m = 0; m < ELEMENTSOF(matches); m++) {
-            if (sd_journal_add_match(journal, matches[m], 0) < 0)
-                _exit(EXIT_FAILURE);
-            free(matches[m]);
+        match(journal, "_BOOT_ID=" SD_ID128_FORMAT_STR, SD_ID128_FORMAT_VAL(boot));
+        sd_journal_add_conjunction(journal);
+        match(journal, "%s=%s", system ? "UNIT" : "USER_UNIT", recall->names[i]);
+        match(journal, "_PID=%d", recall->pid);
+        if (system) {
+            sd_journal_add_disjunction(journal);
+            match(journal, STOP_FIELD "%s", recall->names[i]);
+            match(journal, "_UID=0");
         }
         recall->answers[i] = read_ending(journal);
     }
@@ -192,4 +202,13 @@ Recall *recall_free(Recall *recall)
     strv_free(recall->names);
     free(recall);
     return NULL;
+}
+
+void recall_note_stop(const char *name)
+{
+    _cleanup_free_ char *field = xasprintf(STOP_FIELD "%s", name);
+    _cleanup_free_ char *message =
+        xasprintf("%s was down, and has now been stopped on request", name);
+
+    log_structured(LOG_INFO, STRV(field, "JOB_TYPE=stop"), message);
 }

@@ -14,3 +14,6 @@ Recall *recall_new(sd_event *event, uid_t uid, pid_t pid, char **names, Recalled
                    void *userdata);
 /* Accepts and returns NULL. */
 Recall *recall_free(Recall *recall);
+
+/* The system's manager logs nothing when it stops a unit that is down already. This does. */
+void recall_note_stop(const char *name);
