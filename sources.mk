@@ -316,6 +316,9 @@ tests_unit_SOURCES = \
 	tests/prober/test-compositor.c \
 	tests/prober/test-net.c \
 	tests/prober/test-pool.c \
+	tests/prober/test-replies.c \
+	tests/prober/test-secrets.c \
+	tests/prober/test-wire.c \
 	tests/random.h \
 	tests/report/test-early.c \
 	tests/report/test-seal.c \

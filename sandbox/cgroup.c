@@ -17,6 +17,9 @@
 /* In v2 a cgroup that hands out controllers holds no processes, so they move to this child. */
 #define CORE_LEAF "/planarian-core"
 
+/* In the order of CgroupLimit. */
+static const char *const controller_names[] = {"cpu", "pids", "memory"};
+
 /* A hierarchy has only some of these files. Foreign code gets half a core, and gives way. */
 static const struct {
     const char *file;
@@ -38,12 +41,13 @@ static int write_setting(const char *cgroup, const char *file, const char *value
     return file_write_value(path, "%s", value);
 }
 
-/* The caller's cgroup in the hierarchy of that controller, which is "" for v2. */
-static char *own_cgroup(const char *mount, const char *controller)
+/* A process's cgroup in the hierarchy of that controller, which is "" for v2. 0 is the caller. */
+static char *cgroup_of(pid_t pid, const char *mount, const char *controller)
 {
+    _cleanup_free_ char *file = pid ? xasprintf("/proc/%d/cgroup", pid) : NULL;
     _cleanup_(buffer_done) Buffer text = {0};
 
-    file_read("/proc/self/cgroup", MIB, &text);
+    file_read(file ?: "/proc/self/cgroup", MIB, &text);
     _cleanup_strv_ char **lines = strv_split(buffer_text(&text), "\n");
     STRV_FOREACH(line, lines) {
         char *path = *line;
@@ -56,12 +60,27 @@ static char *own_cgroup(const char *mount, const char *controller)
     return NULL;
 }
 
-static void enable_controllers(const char *cgroup)
+/* One by one, since any may be missing. sign is '+' or '-'. */
+static void set_controllers(const char *cgroup, char sign)
 {
-    char **controllers = STRV("+cpu", "+pids", "+memory");
+    _cleanup_free_ char *path = xasprintf("%s/cgroup.subtree_control", cgroup);
 
-    STRV_FOREACH(controller, controllers)
-        write_setting(cgroup, "cgroup.subtree_control", *controller);
+    for (size_t i = 0; i < ELEMENTSOF(controller_names); i++)
+        file_write_value(path, "%c%s", sign, controller_names[i]);
+}
+
+static bool is_delegated(const char *cgroup)
+{
+    return getxattr(cgroup, "user.delegate", NULL, 0) > 0 ||
+           getxattr(cgroup, "trusted.delegate", NULL, 0) > 0;
+}
+
+/* The parent of the process's v2 cgroup if that has this name, else NULL. */
+static char *parent_of_leaf(pid_t pid, const char *leaf)
+{
+    _cleanup_free_ char *cgroup = cgroup_of(pid, MOUNTS, "");
+
+    return cgroup && endswith(cgroup, leaf) ? xmemdup(cgroup, strlen(cgroup) - strlen(leaf)) : NULL;
 }
 
 static void vacate(const char *cgroup)
@@ -80,18 +99,15 @@ static void vacate(const char *cgroup)
 /* Returns the v2 cgroup that is ours to arrange, as systemd marks it for Delegate=, or NULL. */
 static char *claim_delegated(void)
 {
-    _cleanup_free_ char *cgroup = own_cgroup(MOUNTS, "");
+    _cleanup_free_ char *cgroup = parent_of_leaf(0, CORE_LEAF) ?: cgroup_of(0, MOUNTS, "");
 
     if (!cgroup)
         return NULL;
-    if (endswith(cgroup, CORE_LEAF))
-        *strrchr(cgroup, '/') = '\0';
-    if (getxattr(cgroup, "user.delegate", NULL, 0) > 0 ||
-        getxattr(cgroup, "trusted.delegate", NULL, 0) > 0)
+    if (is_delegated(cgroup))
         vacate(cgroup);
     else if (!streq(cgroup, MOUNTS))
         return NULL;
-    enable_controllers(cgroup);
+    set_controllers(cgroup, '+');
     return TAKE_PTR(cgroup);
 }
 
@@ -154,7 +170,7 @@ static void add_root(CgroupTree *tree, char *parent)
         _cleanup_close_ int fd = lock(root);
         if (fd < 0 || chmod(root, 0755) < 0)
             continue;
-        enable_controllers(root);
+        set_controllers(root, '+');
         strv_add(&tree->roots, root);
         VECTOR_PUSH(tree->locks, TAKE_FD(fd));
         return;
@@ -168,9 +184,9 @@ void cgroup_tree_init(CgroupTree *tree)
         add_root(tree, claim_delegated());
         return;
     }
-    add_root(tree, own_cgroup(MOUNTS "/cpu", "cpu"));
-    add_root(tree, own_cgroup(MOUNTS "/pids", "pids"));
-    add_root(tree, own_cgroup(MOUNTS "/unified", ""));
+    add_root(tree, cgroup_of(0, MOUNTS "/cpu", "cpu"));
+    add_root(tree, cgroup_of(0, MOUNTS "/pids", "pids"));
+    add_root(tree, cgroup_of(0, MOUNTS "/unified", ""));
 }
 
 void cgroup_tree_done(CgroupTree *tree)
@@ -181,6 +197,39 @@ void cgroup_tree_done(CgroupTree *tree)
         fd_close(*fd);
     tree->roots = strv_free(tree->roots);
     VECTOR_CLEAR(tree->locks);
+}
+
+static void withdraw_controllers(const char *cgroup)
+{
+    for_each_child(cgroup, "", withdraw_controllers);
+    set_controllers(cgroup, '-');
+}
+
+void cgroup_release_delegated(void)
+{
+    _cleanup_free_ char *cgroup = parent_of_leaf(0, "/.control");
+
+    if (!cgroup || !is_delegated(cgroup))
+        return;
+    for_each_child(cgroup, TREE_PREFIX, remove_if_orphaned);
+    withdraw_controllers(cgroup);
+}
+
+CgroupLimit cgroup_delegated_limits(pid_t daemon)
+{
+    _cleanup_free_ char *cgroup = parent_of_leaf(daemon, CORE_LEAF);
+    _cleanup_(buffer_done) Buffer text = {0};
+    CgroupLimit limits = 0;
+
+    if (!cgroup)
+        return 0;
+
+    _cleanup_free_ char *path = xasprintf("%s/cgroup.subtree_control", cgroup);
+    file_read(path, KIB, &text);
+    _cleanup_strv_ char **enabled = strv_split(buffer_text(&text), " \n");
+    for (size_t i = 0; i < ELEMENTSOF(controller_names); i++)
+        limits |= strv_contains(enabled, controller_names[i]) << i;
+    return limits;
 }
 
 void cgroup_leaf_request(const CgroupTree *tree, unsigned leaf, char ***arguments)

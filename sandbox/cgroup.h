@@ -1,5 +1,7 @@
 /* sandbox/cgroup.h: a tree of cgroups below the caller's own, with a leaf for each sandbox. */
 #pragma once
+#include <sys/types.h>
+
 #include "base/vector.h"
 
 /* The same tree in each hierarchy that can be used. Zeroed means none. */
@@ -11,6 +13,10 @@ typedef struct CgroupTree {
 /* Makes what the kernel and the service manager grant, and removes trees whose owner has died. */
 void cgroup_tree_init(CgroupTree *tree);
 void cgroup_tree_done(CgroupTree *tree);
+
+/* For ExecStopPost=. While anything is left in a v2 cgroup that hands out controllers, systemd
+ * cannot start the service in it again. */
+void cgroup_release_delegated(void);
 
 /* Adds the options by which planarian-sandbox makes and joins that leaf. */
 void cgroup_leaf_request(const CgroupTree *tree, unsigned leaf, char ***arguments);
@@ -24,3 +30,6 @@ typedef enum CgroupLimit {
 
 /* Makes the leaf and moves the caller into it. Returns the limits that now hold. */
 CgroupLimit cgroup_leaf_join(const char *path, bool foreign);
+
+/* The limits that a running daemon can give its probes through a delegated v2 cgroup. */
+CgroupLimit cgroup_delegated_limits(pid_t daemon);

@@ -199,6 +199,10 @@ int main(int argc, char **argv)
     const SandboxOptions *options = &request.options;
     Identity identity = {0};
 
+    if (argc == 2 && streq(argv[1], "--release-cgroup")) {
+        cgroup_release_delegated();
+        return EXIT_SUCCESS;
+    }
     parse_arguments(argc, argv, &request);
     if (identity_find(options, &identity, &problem) < 0)
         errx(EX_NOUSER, "%s", problem);
