@@ -2,7 +2,7 @@
 
 bin_PROGRAMS = planarian
 sbin_PROGRAMS =
-pkglibexec_PROGRAMS = planarian-prober planarian-agent planarian-step
+pkglibexec_PROGRAMS = planarian-prober planarian-agent planarian-step planarian-watchdog
 
 planarian_SOURCES = cli/main.c
 planarian_LDADD = libcli.a $(core_libs) $(CLI_LIBS)
@@ -16,6 +16,9 @@ planarian_agent_DEPENDENCIES = $(noinst_LIBRARIES)
 planarian_step_SOURCES = core/step/main.c
 planarian_step_LDADD = $(core_libs)
 planarian_step_DEPENDENCIES = $(noinst_LIBRARIES)
+planarian_watchdog_SOURCES = core/watchdog/main.c
+planarian_watchdog_LDADD = $(core_libs)
+planarian_watchdog_DEPENDENCIES = $(noinst_LIBRARIES)
 
 libbase_a_SOURCES = \
 	base/alloc.c \
@@ -147,11 +150,15 @@ libcore_a_SOURCES = \
 	core/act/loader-systemd-boot.c \
 	core/act/loader.c \
 	core/act/loader.h \
+	core/act/runner.c \
+	core/act/runner.h \
 	core/act/tool.c \
 	core/act/tool.h \
 	core/agent/protocol.h \
 	core/api/actor.c \
 	core/api/actor.h \
+	core/api/change-views.c \
+	core/api/change-views.h \
 	core/api/protocol.c \
 	core/api/protocol.h \
 	core/exit-status.h \
@@ -268,10 +275,17 @@ libcore_a_SOURCES = \
 	core/store/replay.c \
 	core/store/replay.h \
 	core/store/store.c \
-	core/store/store.h
+	core/store/store.h \
+	core/watchdog/alert.c \
+	core/watchdog/alert.h \
+	core/watchdog/kill.c \
+	core/watchdog/takeover.c \
+	core/watchdog/takeover.h
 
 libcli_a_SOURCES = \
 	cli/admit.c \
+	cli/apply.c \
+	cli/approvals.c \
 	cli/boot-report.c \
 	cli/check.c \
 	cli/client.c \
@@ -279,6 +293,7 @@ libcli_a_SOURCES = \
 	cli/command.c \
 	cli/command.h \
 	cli/commands.h \
+	cli/generations.c \
 	cli/history.c \
 	cli/journal-read.c \
 	cli/journal-show.c \
@@ -289,7 +304,9 @@ libcli_a_SOURCES = \
 	cli/render.h \
 	cli/report.c \
 	cli/schema.c \
-	cli/sessions.c
+	cli/sessions.c \
+	cli/transactions.c \
+	cli/transactions.h
 
 tests_unit_SOURCES = \
 	tests/base/test-heap.c \
@@ -310,6 +327,8 @@ tests_unit_SOURCES = \
 	tests/manifest/test-load.c \
 	tests/manifest/test-mistakes.c \
 	tests/manifest/test-window.c \
+	tests/model/test-transaction-simulation.c \
+	tests/model/test-transaction.c \
 	tests/observe/test-systemd-course.c \
 	tests/prober/rig.c \
 	tests/prober/rig.h \

@@ -1,20 +1,30 @@
 /* cli/commands.h: every command. Each X(name) is a Command called command_name. */
 #pragma once
 
-#define COMMANDS(X)    \
-    X(admit)           \
-    X(boot_report)     \
-    X(check)           \
-    X(history)         \
-    X(journal_compact) \
-    X(journal_init)    \
-    X(journal_kinds)   \
-    X(journal_recover) \
-    X(journal_show)    \
-    X(journal_verify)  \
-    X(reload)          \
-    X(report)          \
-    X(report_key)      \
-    X(report_verify)   \
-    X(schema)          \
-    X(sessions)
+#define COMMANDS(X)       \
+    X(admit)              \
+    X(apply)              \
+    X(approvals)          \
+    X(approve)            \
+    X(boot_report)        \
+    X(check)              \
+    X(deny)               \
+    X(gc)                 \
+    X(generations)        \
+    X(generations_accept) \
+    X(history)            \
+    X(journal_compact)    \
+    X(journal_init)       \
+    X(journal_kinds)      \
+    X(journal_recover)    \
+    X(journal_show)       \
+    X(journal_verify)     \
+    X(reload)             \
+    X(report)             \
+    X(report_key)         \
+    X(report_verify)      \
+    X(resolve)            \
+    X(rollback)           \
+    X(schema)             \
+    X(sessions)           \
+    X(transactions)

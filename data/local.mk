@@ -33,3 +33,4 @@ install-data-hook:
 include data/schema.mk
 examples_DATA += data/examples/graphical-session.yaml
 include data/journal.mk
+include data/changes.mk

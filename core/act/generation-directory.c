@@ -30,9 +30,7 @@ static int describe(Generation *generation)
     }
     if (r == 0)
         r = generation_read(generation, "boot-loader", &generation->loader);
-    if (r == 0)
-        r = generation_read(generation, "fstab", &generation->mounts);
-    return r < 0 ? r : generation_read_exports(generation, "");
+    return r ?: generation_read(generation, "fstab", &generation->mounts);
 }
 
 static int closure(const Generation *generation, char ***ret)
@@ -51,17 +49,15 @@ static char *running(const Site *site)
     return site->current ? realpath(site->current, NULL) ?: xstrdup(site->current) : NULL;
 }
 
-static char *last_booted(const Site *site, char *const *known)
+static char *last_booted(const Site *site, const char *candidate)
 {
     _cleanup_free_ char *entry = loader_booted(site->home), *current = running(site);
+    _cleanup_free_ char *id = candidate ? generation_id(candidate) : NULL;
     _cleanup_(generation_freep) Generation *generation = NULL;
     _cleanup_(loader_done) Loader loader = {0};
 
-    STRV_FOREACH(path, known) {
-        _cleanup_free_ char *id = generation_id(*path);
-        if (streq(id, entry))
-            return xstrdup(*path);
-    }
+    if (candidate && streq(id, entry))
+        return xstrdup(candidate);
 
     /* A generation without an entry of its own is in force whichever entry was booted. */
     if (current && generation_load(site->backend, current, &generation) == 0 &&

@@ -66,10 +66,8 @@ static int describe(Generation *generation)
     if (installer)
         generation->loader = xmemdup(installer, strcspn(installer, "\n"));
 
-    r = read_bootspec(generation);
-    if (r == 0)
-        r = generation_read(generation, "etc/fstab", &generation->mounts);
-    return r < 0 ? r : generation_read_exports(generation, "etc/planarian/");
+    return read_bootspec(generation)
+               ?: generation_read(generation, "etc/fstab", &generation->mounts);
 }
 
 static int closure(const Generation *generation, char ***ret)
@@ -102,7 +100,7 @@ static char *running(const Site *site)
     return resolve_run_link(site, "current-system") ?: realpath(profile, NULL);
 }
 
-static char *last_booted(const Site *site, char *const *known)
+static char *last_booted(const Site *site, const char *candidate)
 {
     return resolve_run_link(site, "booted-system");
 }

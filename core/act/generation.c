@@ -79,20 +79,21 @@ int generation_read(const Generation *generation, const char *name, char **ret)
     return 0;
 }
 
-int generation_read_exports(Generation *generation, const char *prefix)
+static int read_exports(Generation *generation)
 {
-    _cleanup_free_ char *level_name = xasprintf("%ssecurity-level", prefix), *level = NULL;
-    _cleanup_free_ char *kinds_name = xasprintf("%sjournal-kinds", prefix), *kinds = NULL;
+    _cleanup_free_ char *level = NULL, *kinds = NULL;
 
-    int r = generation_read(generation, level_name, &level);
-    if (r == 0)
-        r = generation_read(generation, kinds_name, &kinds);
+    int r = generation_read(generation, "security_level", &level);
+    STRV_FOREACH(name, STRV("journalKinds", "share/planarian/journalKinds",
+                            "sw/share/planarian/journalKinds"))
+        if (r == 0 && !kinds)
+            r = generation_read(generation, *name, &kinds);
     if (r < 0)
         return r;
 
     if (level && (parse_u64(level, &generation->security_level) < 0 ||
                   generation->security_level > INT32_MAX)) {
-        log_error("%s/%s must hold a whole number from 0 to %d", generation->path, level_name,
+        log_error("%s/security_level must hold a whole number from 0 to %d", generation->path,
                   INT32_MAX);
         return -EINVAL;
     }
@@ -110,7 +111,7 @@ int generation_load(const GenerationBackend *backend, const char *path, Generati
         return log_error_errno(errno, "Cannot find the generation %s", path);
     generation->id = generation_id(generation->path);
 
-    int r = backend->describe(generation);
+    int r = backend->describe(generation) ?: read_exports(generation);
     if (r < 0)
         return r;
     *ret = TAKE_PTR(generation);

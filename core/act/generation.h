@@ -40,13 +40,13 @@ typedef struct Site {
 } Site;
 
 struct GenerationBackend {
-    /* Fills in what follows the id. */
+    /* Fills in the boot files, the loader and the mounts. */
     int (*describe)(Generation *generation);
     /* The files and folders that belong to it; NULL if it declares none. */
     int (*closure)(const Generation *generation, char ***ret);
-    /* Both return a path, or NULL if it is not known. known lists paths worth recognising. */
+    /* Both return a path, or NULL if it is not known. candidate may be NULL. */
     char *(*running)(const Site *site);
-    char *(*last_booted)(const Site *site, char *const *known);
+    char *(*last_booted)(const Site *site, const char *candidate);
 
     int (*activate)(const Site *site, const Generation *generation, Activation why);
     /* Makes it what the machine boots. */
@@ -86,8 +86,6 @@ int generation_publish(const Site *site, Loader *loader, const Generation *gener
 
 /* For backends: the trimmed text of a file in the generation, or NULL if it is absent. */
 int generation_read(const Generation *generation, const char *name, char **ret);
-/* The same for "security-level" and "journal-kinds", whose names start with the prefix. */
-int generation_read_exports(Generation *generation, const char *prefix);
 
 /* SHA-256 in hexadecimal, or NULL if the file cannot be read. */
 char *file_digest(const char *path);

@@ -215,10 +215,12 @@ static int approve(ChangeState *changes, const Record *record)
         return 0;
 
     Transaction *transaction = change_state_transaction(changes, approval->transaction);
-    if (transaction)
-        transaction->approved = true;
-    else if (approval->transaction == 0)
+    if (approval->transaction == 0) {
         grant(changes, approval->topic, approval->value);
+    } else if (transaction && transaction->state == TXN_BUILT) {
+        transaction->approved = true;
+        transaction->step = STEP_BUILD; /* The base may have changed during the wait. */
+    }
     drop_approval(changes, approval);
     return 0;
 }

@@ -26,8 +26,7 @@ Judgement changer_judge(Changer *changer, const ChangeView *view, const Transact
 
         if (!counts(transaction, unit) || (heard && unit->health == HEALTH_PASSING))
             continue;
-        if (!heard || usec_add(unit->observed_at, retry) <= now)
-            changer->probe(unit->id, changer->userdata);
+        changer->probe(unit->id, heard ? usec_sub(now, retry) : since, changer->userdata);
 
         if (!heard)
             judgement.unheard++;

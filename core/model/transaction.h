@@ -46,7 +46,7 @@ typedef struct Changer {
     bool watchdog; /* It has no probes, and decides only what a crash decides. */
 
     /* Both may be repeated while the first request is still being served. */
-    void (*probe)(const char *unit, void *userdata);
+    void (*probe)(const char *unit, usec_t since, void *userdata); /* Those last asked before. */
     void (*end_agent)(uint64_t agent, void *userdata);
     void *userdata;
 

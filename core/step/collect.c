@@ -1,6 +1,10 @@
 /* core/step/collect.c: garbage collection, by the backend and the administrator's commands. */
+#include <libgen.h>
+#include <sys/statvfs.h>
+
 #include "base/file.h"
 #include "base/log.h"
+#include "base/parse.h"
 #include "base/strv.h"
 #include "core/act/tool.h"
 #include "core/step/steps.h"
@@ -38,9 +42,9 @@ static void prune_folder(const Job *job, const char *folder, char *const *keep)
 static int prune(const Job *job)
 {
     const GenerationBackend *backend = job->site.backend;
-    _cleanup_strv_ char **keep = job_list(json_object_get(job->request, "known")), **ids = NULL;
+    _cleanup_strv_ char **keep = job_list(json_object_get(job->request, "keep")), **ids = NULL;
     _cleanup_free_ char *running = backend->running(&job->site);
-    _cleanup_free_ char *booted = backend->last_booted(&job->site, keep);
+    _cleanup_free_ char *booted = backend->last_booted(&job->site, NULL);
 
     if (running)
         strv_add(&keep, running);
@@ -80,4 +84,26 @@ int step_collect(Job *job)
     first = first ?: r;
     r = backend && backend->collect ? backend->collect(&job->site) : 0;
     return first ?: r;
+}
+
+static bool has_room(const char *path)
+{
+    struct statvfs st;
+
+    if (statvfs(path, &st) < 0)
+        return true; /* It is not there, so it is not what ran out. */
+    return st.f_bavail * st.f_frsize >= MIN(64 * MIB, st.f_blocks * st.f_frsize / 4) &&
+           (st.f_files == 0 || st.f_favail >= MIN(1024, st.f_files / 4));
+}
+
+/* Whether a change that was rejected for space is worth another try. */
+int step_measure(Job *job)
+{
+    _cleanup_free_ char *parent = xstrdup(job->site.directory);
+
+    if (!has_room(dirname(parent)) || !has_room(job->site.directory))
+        return -ENOSPC;
+    return job->site.backend == &backend_nix && !has_room(getenv("NIX_STORE_DIR") ?: "/nix/store")
+               ? -ENOSPC
+               : 0;
 }

@@ -1,4 +1,5 @@
-/* planarian-step NAME JOB: runs one step of a change, and prints its result as a line of JSON. */
+/* planarian-step NAME: runs one step of a change. It reads a job and prints a result, in JSON.
+ * It exits with 0, with ENOSPC if space ran out, or with 1. */
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -19,7 +20,7 @@ static const struct {
     {"survey", step_survey},   {"stage", step_stage},       {"build", step_build},
     {"discard", step_discard}, {"activate", step_activate}, {"promote", step_promote},
     {"publish", step_publish}, {"admit", step_admit},       {"commit", step_commit},
-    {"revert", step_revert},   {"collect", step_collect},
+    {"revert", step_revert},   {"collect", step_collect},   {"measure", step_measure},
 };
 
 /* The messages in the log, without this program's name before each. */
@@ -67,19 +68,15 @@ static int run_step(int (*step)(Job *job), const json_t *request)
     int r = job.site.backend || step == step_collect ? step(&job) : -EINVAL;
 
     _cleanup_free_ char *said = read_log(log);
-    json_object_set_new(result, "outcome",
-                        json_string(r == 0                         ? "done"
-                                    : r == -ENOSPC || r == -EDQUOT ? "no-space"
-                                                                   : "failed"));
     json_object_set_new(result, "detail", json_text(*said || r == 0 ? said : strerror(-r)));
     json_dumpf(result, stdout, JSON_COMPACT);
     putchar('\n');
-    return r < 0;
+    return r == -ENOSPC || r == -EDQUOT ? ENOSPC : r < 0;
 }
 
 int main(int argc, char **argv)
 {
-    json_auto_t *request = argc == 3 ? json_loads(argv[2], 0, NULL) : NULL;
+    json_auto_t *request = argc == 2 ? json_loadf(stdin, 0, NULL) : NULL;
 
     for (size_t i = 0; request && i < ELEMENTSOF(steps); i++)
         if (streq(steps[i].name, argv[1]))

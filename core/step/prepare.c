@@ -53,10 +53,9 @@ static void answer(Job *job, const char *key, char *owned)
 
 int step_survey(Job *job)
 {
-    _cleanup_strv_ char **known = job_list(json_object_get(job->request, "known"));
-
     answer(job, "base", job->site.backend->running(&job->site));
-    answer(job, "generation", job->site.backend->last_booted(&job->site, known));
+    answer(job, "generation",
+           job->site.backend->last_booted(&job->site, job_text(job, "candidate")));
     return 0;
 }
 

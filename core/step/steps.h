@@ -1,5 +1,5 @@
 /* core/step/steps.h: the blocking parts of a change. The daemon or the watchdog describes a job
- * in JSON (core/act/step.c), and planarian-step does it. Every step may be repeated. */
+ * in JSON (core/act/runner.c), and planarian-step does it. Every step may be repeated. */
 #pragma once
 #include "base/json.h"
 #include "core/act/generation.h"
@@ -22,6 +22,7 @@ int step_admit(Job *job);
 int step_commit(Job *job);
 int step_revert(Job *job);
 int step_collect(Job *job);
+int step_measure(Job *job);
 
 /* The path of folder/name in the site's directory. */
 char *job_path(const Job *job, const char *folder, const char *name);
