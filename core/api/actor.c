@@ -3,22 +3,10 @@
 
 #include <grp.h>
 #include <poll.h>
-#include <sys/socket.h>
 #include <systemd/sd-login.h>
 #include <unistd.h>
 
 #include "base/file.h"
-
-/* Linux 6.5 has it, older headers do not. */
-#ifndef SO_PEERPIDFD
-#if defined(__hppa__)
-#define SO_PEERPIDFD 0x404B
-#elif defined(__sparc__)
-#define SO_PEERPIDFD 0x0056
-#else
-#define SO_PEERPIDFD 77
-#endif
-#endif
 
 Administrators administrators_find(void)
 {

@@ -1,6 +1,19 @@
 /* core/api/actor.h: finds out who is at the other end of the daemon's socket. */
 #pragma once
+#include <sys/socket.h>
+
 #include "core/model/conditions.h"
+
+/* Linux 6.5 has it, older headers do not. */
+#ifndef SO_PEERPIDFD
+#if defined(__hppa__)
+#define SO_PEERPIDFD 0x404B
+#elif defined(__sparc__)
+#define SO_PEERPIDFD 0x0056
+#else
+#define SO_PEERPIDFD 77
+#endif
+#endif
 
 /* Who administers this instance besides root. */
 typedef struct Administrators {
