@@ -410,6 +410,7 @@ EXTRA_DIST = \
 	docs/desktop.md \
 	docs/journal-format.md \
 	docs/planarian.yaml.5.scd \
+	docs/security.md \
 	docs/systemd.md \
 	gym/beds/battery.asl \
 	gym/beds/image.sh \

@@ -3,6 +3,7 @@
 
 #include <libgen.h>
 #include <signal.h>
+#include <stdio.h>
 
 #include "base/strv.h"
 
@@ -20,6 +21,7 @@ Rig *rig_new(const char *program)
     Rig *rig = new0(Rig, 1);
     sigset_t children;
 
+    stderr = fopen("/dev/null", "we"); /* The pool logs each worker that a test breaks. */
     sigemptyset(&children);
     sigaddset(&children, SIGCHLD);
     sigprocmask(SIG_BLOCK, &children, NULL);
