@@ -293,6 +293,7 @@ libcli_a_SOURCES = \
 	cli/command.c \
 	cli/command.h \
 	cli/commands.h \
+	cli/doctor.c \
 	cli/generations.c \
 	cli/history.c \
 	cli/journal-read.c \

@@ -9,6 +9,7 @@
     X(boot_report)        \
     X(check)              \
     X(deny)               \
+    X(doctor)             \
     X(gc)                 \
     X(generations)        \
     X(generations_accept) \

@@ -188,6 +188,8 @@ static void set_environment(const SandboxOptions *options, const Identity *ident
     setenv("HOME", identity->home, true);
     setenv("USER", identity->name, true);
     setenv("LOGNAME", identity->name, true);
+    /* libcurl links GnuTLS for protocols that we never speak. Starting it costs 3 ms and 1 MB. */
+    setenv("GNUTLS_NO_IMPLICIT_INIT", "1", true);
     if (options->as_uid)
         setenv("XDG_RUNTIME_DIR", runtime, true);
 }

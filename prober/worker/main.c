@@ -17,6 +17,7 @@ int main(int argc, char **argv)
     /* Before Linux 6.14 a program run from a descriptor is named after the number. */
     prctl(PR_SET_NAME, "planarian-prober");
     signal(SIGPIPE, SIG_IGN);
+    unsetenv("GNUTLS_NO_IMPLICIT_INIT"); /* It was for us, and would break a command's TLS. */
 
     if (argc == 3 && streq(argv[1], "session"))
         return session_main(argv[2]);
