@@ -127,7 +127,8 @@ A unit needs *systemd*, a probe, or both.
 	Or *none*. Default: *restart* with *systemd*, else *none*.
 
 	*command:* _command_
-		Runs outside the sandbox: as root, or as the user of a user's unit.
+		Runs outside the sandbox: as root, or as the user of a user's unit,
+		with *$PLANARIAN_UNIT* set.
 
 *repair_timeout:* _duration_
 	How long one step may take. Default: *5min*.
@@ -142,9 +143,10 @@ A unit needs *systemd*, a probe, or both.
 		How long each repair counts. Default: *10min*.
 
 *grace:* _duration_
-	After the unit starts, is repaired or becomes desired, and after a resume,
-	failures do not count until the first pass or for this long. Default:
-	*60s*.
+	After the unit starts, is repaired or becomes desired, and after a boot or
+	a resume, failures do not count until the first pass or for this long. One
+	that is written out also counts from when the daemon first sees the unit.
+	Default: *60s*.
 
 *cooling:* _duration_
 	How long after healing a new failure belongs to the same incident.
@@ -176,7 +178,8 @@ Each has one probe, *space*. To change one, define a unit with its id.
 	_/boot_, if it exists, must have 64 MB free.
 
 *device:fs-journal*
-	The journal's filesystem must have 64 MB free.
+	The journal's filesystem must have 64 MB free. Its repair is
+	*collect-garbage*.
 
 # PROBES
 
@@ -377,10 +380,12 @@ one. It follows links, so keep them where only root can write.
 	Default: 2 GB, or 5% if that is more; under 8 GB in all, a quarter.
 
 *min_free_inodes:* _count_ | _percentage_
-	It does not apply to a filesystem without a fixed number of inodes.
+	It does not apply where there is no fixed number, as on btrfs. Default: 1%,
+	or 10,000 if that is less.
 
 *read_only:* _boolean_
-	It is meant to be mounted read-only. Default: *false*.
+	Allow a read-only mount, to which the default minimums then do not apply.
+	Default: *false*.
 
 ## process
 
@@ -388,14 +393,15 @@ one. It follows links, so keep them where only root can write.
 	The process in this pid file must be alive. Its death is noticed at once.
 
 *max_memory:* _size_
-	Fail if it holds more.
+	Fail if its resident memory is larger.
 
 ## link and route
 
 Both read the kernel's tables and send nothing.
 
 *link:* _interface_
-	It must have a carrier and an address.
+	It must have a carrier, and an address that is not link-local unless it is
+	a port of a bridge or a bond.
 
 *route:* default | _address_
 	There must be such a route.
@@ -406,7 +412,9 @@ Both read the kernel's tables and send nothing.
 	The whole machine's use of it.
 
 *max:* _size_ | _number_ | _percentage_
-	Fail above this.
+	Fail above this. Defaults: 90% of the memory, 80% of the swap, a one-minute
+	load of 200% of the cores, and a pressure of 60%, which is the share of the
+	last ten seconds in which some task waited for a core, memory or a disk.
 
 ## display
 
@@ -420,10 +428,15 @@ Both read the kernel's tables and send nothing.
 	Runs in the sandbox, with a read-only filesystem, a private _/tmp_, and no
 	network unless it says so. Exit status 0 passes and any other fails, but
 	126, 127 and death by a signal are errors of the probe. The answer is its
-	output.
+	output and its errors. It starts in */*, and gets half a core, 256 tasks and
+	512 MiB.
 
 *env:* _mapping_
-	Environment variables by name.
+	Environment variables, beside *PATH*, *LANG*, *HOME*, *USER* and *LOGNAME*.
+
+*processes:* _boolean_
+	Whether it sees the machine's processes. Default: true if it uses *pgrep*,
+	*pidof*, *ps*, *pstree*, *top* or *check_procs*.
 
 *exit_codes:* plain | monitoring
 	With *monitoring*, as for Nagios plugins, 1 warns and 3 is an error.
@@ -466,10 +479,10 @@ maintenance:
 	Whom to tell. Each entry has one of these:
 
 	*command:* _command_
-		Gets the notice as JSON on standard input.
+		Runs as root, with the notice as JSON on standard input.
 
 	*webhook:* _URL_
-		Gets it by POST. The entry also takes *headers*, *username*,
+		Gets it by POST, from the sandbox. The entry also takes *headers*, *username*,
 		*password_file*, *token_file*, *proxy* and the TLS keys but
 		*cert_warn*.
 
@@ -533,7 +546,7 @@ maintenance:
 
 	*lease:* _duration_
 		How long the daemon may be silent during a change before the
-		watchdog reverts it. Default: *30s*.
+		watchdog reverts it. Default: *15s*.
 
 *gc:* _list_
 	What *collect-garbage* runs beside the backend's collector.

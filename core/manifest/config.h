@@ -89,6 +89,7 @@ typedef struct UnitConfig {
     unsigned budget_repairs;
     usec_t budget_window;
     usec_t grace;
+    bool grace_given; /* It then counts from when the daemon first sees the unit, too. */
     usec_t cooling;
     bool canonical;
     bool disruptive;

@@ -19,6 +19,7 @@ typedef struct Parser {
     Loader *loader;
     const char *file;
     const char *text;
+    size_t size;
     yaml_parser_t yaml;
     yaml_event_t event;
     Map anchors;
@@ -29,6 +30,17 @@ static const Node *parse_node(Parser *parser, unsigned depth);
 static Node place(const Parser *parser, yaml_mark_t mark)
 {
     return (Node){.file = parser->file, .line = mark.line + 1, .column = mark.column + 1};
+}
+
+static Node place_of_byte(const Parser *parser, size_t offset)
+{
+    Node at = place(parser, (yaml_mark_t){0});
+
+    for (size_t i = 0; i < offset; i++) {
+        at.line += parser->text[i] == '\n';
+        at.column = parser->text[i] == '\n' ? 1 : at.column + 1;
+    }
+    return at;
 }
 
 static const char *syntax_mend(const char *problem)
@@ -57,20 +69,20 @@ static void report_syntax(Parser *parser)
 {
     const yaml_parser_t *yaml = &parser->yaml;
     const char *problem = yaml->problem ?: "out of memory";
-    Node at = place(parser, yaml->problem_mark);
-
     /* A wrong encoding comes with an offset and no line. */
-    for (size_t i = 0; yaml->error == YAML_READER_ERROR && i < yaml->problem_offset; i++) {
-        at.line += parser->text[i] == '\n';
-        at.column = parser->text[i] == '\n' ? 1 : at.column + 1;
-    }
-
+    Node at = yaml->error == YAML_READER_ERROR ? place_of_byte(parser, yaml->problem_offset)
+                                               : place(parser, yaml->problem_mark);
     _cleanup_free_ char *context =
         yaml->context && yaml->context_mark.line + 1 != at.line
             ? xasprintf(" %s from line %zu", yaml->context, yaml->context_mark.line + 1)
             : NULL;
-    loader_mistake(parser->loader, &at, "not valid YAML: %s%s; %s", problem, context ?: "",
-                   syntax_mend(problem));
+    const char *no_break = memmem(parser->text, parser->size, "\xc2\xa0", 2);
+    _cleanup_free_ char *mend =
+        no_break ? xasprintf("%s, or retype the no-break space on line %u", syntax_mend(problem),
+                             place_of_byte(parser, no_break - parser->text).line)
+                 : xstrdup(syntax_mend(problem));
+
+    loader_mistake(parser->loader, &at, "not valid YAML: %s%s; %s", problem, context ?: "", mend);
 }
 
 static bool next_event(Parser *parser)
@@ -270,7 +282,7 @@ static bool parse_stream(Parser *parser, Nodes *roots)
 
 void document_parse(Loader *loader, const char *file, const char *text, size_t size, Nodes *roots)
 {
-    Parser parser = {.loader = loader, .file = file, .text = text};
+    Parser parser = {.loader = loader, .file = file, .text = text, .size = size};
 
     if (!yaml_parser_initialize(&parser.yaml))
         abort();

@@ -28,6 +28,8 @@ typedef struct Node {
 
 typedef VECTOR(const Node *) Nodes;
 
+#define WHOLE_FILE(path) (&(Node){.file = (path), .line = 1, .column = 1})
+
 /* pair[0] is each key in turn, and pair[1] its value. */
 #define NODE_FOREACH_PAIR(pair, mapping)                                                      \
     for (const Node **pair = (mapping)->type == NODE_MAPPING ? (mapping)->items.items : NULL; \

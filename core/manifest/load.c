@@ -27,8 +27,6 @@ typedef struct Request {
     bool portable;
 } Request;
 
-#define WHOLE_FILE(path) (&(Node){.file = (path), .line = 1, .column = 1})
-
 static void report_unread(Loader *loader, const char *path, int error)
 {
     if (error == -EFBIG)
@@ -165,6 +163,8 @@ static Config *loader_finish(Loader *loader)
     _cleanup_free_ UnitDraft **drafts = map_entries(&loader->units);
     Config *config = loader->config;
 
+    if (!loader->stopped)
+        graph_check(loader);
     for (size_t i = 0; drafts[i]; i++)
         VECTOR_PUSH(config->units, drafts[i]->config);
     map_clear(&loader->units, draft_free);
@@ -195,8 +195,6 @@ static Config *load(const Request *request, Mistakes *mistakes)
         read_instance(&loader, request);
     builtin_add_units(&loader, request->places->journal,
                       !named && loader.config->settings.builtin_units);
-    if (!loader.stopped)
-        graph_check(&loader);
 
     Config *config = loader_finish(&loader);
     malloc_trim(0); /* The tree was several times the size of what is kept. */
@@ -226,6 +224,15 @@ Config *config_load_files(char *const *paths, Mistakes *mistakes)
 Config *config_check(const Places *places, char *const *paths, bool portable, Mistakes *mistakes)
 {
     return load(&(Request){places, paths, .checking = true, .portable = portable}, mistakes);
+}
+
+Config *config_check_text(const char *name, const char *text, Mistakes *mistakes)
+{
+    Loader loader = {.config = new0(Config, 1), .mistakes = mistakes, .checking = true};
+
+    settings_read(&loader, "", "", 0);
+    read_text(&loader, name, text, strlen(text), manifest_read);
+    return loader_finish(&loader);
 }
 
 static bool has_scheme(const char *target, const char *scheme)

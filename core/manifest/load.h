@@ -29,6 +29,9 @@ Config *config_load_files(char *const *paths, Mistakes *mistakes);
  */
 Config *config_check(const Places *places, char *const *paths, bool portable, Mistakes *mistakes);
 
+/* The same check of one manifest in memory. */
+Config *config_check_text(const char *name, const char *text, Mistakes *mistakes);
+
 /* Whether a command-line argument is an http://, https:// or tcp:// target and not a unit's id. */
 bool config_is_target(const char *argument);
 /* A probe of such a target. A timeout of 0 is the default. On NULL, the caller frees *ret_why. */

@@ -1,4 +1,5 @@
 /* core/manifest/probe.c: one probe: its kind, its defaults, and the rules among its keys. */
+#include "base/parse.h"
 #include "base/strv.h"
 #include "core/manifest/keys.h"
 
@@ -102,10 +103,29 @@ static void finish_tcp(const Written *written, ProbeDraft *draft)
                 written->name->text);
 }
 
+static bool looks_at_processes(char **argv)
+{
+    _cleanup_free_ char *line = strv_join(argv, " ");
+    _cleanup_strv_ char **words = strv_split(line, " \t\n;|&()`!\"'");
+
+    STRV_FOREACH(word, words)
+        if (strv_contains(STRV("pgrep", "pidof", "ps", "pstree", "top", "check_procs"),
+                          basename(*word)))
+            return true;
+    return false;
+}
+
+static void check_resource(const Written *written, const ProbeSpec *spec)
+{
+    if ((streq(spec->target, "memory") || streq(spec->target, "swap")) && spec->max.value > 0 &&
+        !spec->max.percent && spec->max.value < MIB)
+        loader_mistake(written->loader, node_get(written->body, "max"),
+                       "a bare \"max\" counts bytes; add %% or a unit such as GiB");
+}
+
 static void finish_kind(const Written *written, ProbeDraft *draft)
 {
     ProbeSpec *spec = &draft->spec;
-    const UnitConfig *unit = &draft->unit->config;
 
     if (spec->kind == PROBE_HTTP)
         finish_http(written, spec);
@@ -113,12 +133,12 @@ static void finish_kind(const Written *written, ProbeDraft *draft)
         finish_tcp(written, draft);
     if (spec->kind == PROBE_HTTP || spec->kind == PROBE_TCP)
         need_together(written, "key_file", "cert_file");
-    if (spec->kind == PROBE_DBUS) {
+    if (spec->kind == PROBE_COMMAND && !node_get(written->body, "processes"))
+        spec->sees_processes = looks_at_processes(spec->argv);
+    if (spec->kind == PROBE_RESOURCE)
+        check_resource(written, spec);
+    if (spec->kind == PROBE_DBUS)
         keep_apart(written, "method", "property");
-        if (streq(spec->bus, "session") && !unit->user_scope)
-            loader_mistake(written->loader, node_get(written->body, "bus"),
-                           "only a user has a session bus; give the unit \"scope: user\"");
-    }
 
     if (probe_kinds[spec->kind].network && !spec->network && !spec->unix_socket && spec->target &&
         *spec->target != '/')

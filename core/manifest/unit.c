@@ -154,6 +154,22 @@ static void finish_external(Loader *loader, const UnitDraft *draft)
                        "an external unit cannot judge a generation; remove \"canonical\"");
 }
 
+static void check_session_probe(Loader *loader, const UnitDraft *draft, const ProbeConfig *probe)
+{
+    const UnitConfig *unit = &draft->config;
+    const char *needs = NULL;
+
+    if (streq(probe->spec->bus, "session") && !unit->user_scope)
+        needs = "\"scope: user\"";
+    if (probe->spec->kind == PROBE_DISPLAY &&
+        !(unit->user_scope && unit->desired == DESIRED_GRAPHICAL_SESSION))
+        needs = "\"scope: user\" and \"desired: graphical-session\"";
+    if (needs)
+        loader_mistake(loader, draft->name,
+                       "probe \"%.128s\" looks into a user's session; give its unit %s",
+                       probe->name, needs);
+}
+
 static void finish_unit(Loader *loader, UnitDraft *draft, bool read_cleanly)
 {
     UnitConfig *unit = &draft->config;
@@ -162,16 +178,19 @@ static void finish_unit(Loader *loader, UnitDraft *draft, bool read_cleanly)
     if (unit->external) {
         finish_external(loader, draft);
     } else if (!node_get(draft->body, "repair")) {
-        if (unit->storage == STORAGE_ROOT || unit->storage == STORAGE_NIX)
+        if (unit->storage != STORAGE_NONE && unit->storage != STORAGE_BOOT)
             VECTOR_PUSH(unit->repair, (RepairStep){REPAIR_COLLECT_GARBAGE});
         else if (unit->systemd)
             VECTOR_PUSH(unit->repair, (RepairStep){REPAIR_RESTART});
     }
+    unit->grace_given = node_get(draft->body, "grace");
     if (!node_get(draft->body, "canonical"))
         unit->canonical = !unit->external && !unit->user_scope;
 
-    VECTOR_FOREACH(probe, unit->probes)
+    VECTOR_FOREACH(probe, unit->probes) {
+        check_session_probe(loader, draft, probe);
         counted |= probe->role == ROLE_READINESS;
+    }
     /* A misspelt key has been reported, and explains the lack. */
     if (counted || !read_cleanly)
         return;
@@ -193,7 +212,6 @@ static bool read_unit(const Value *value)
     Loader *loader = value->loader;
     const char *id = value->name->text;
     const UnitDraft *earlier = map_get(&loader->units, id);
-    const Node *scope = node_get(value->node, "scope");
     size_t errors_before = loader->errors;
 
     if (earlier) {
@@ -211,8 +229,6 @@ static bool read_unit(const Value *value)
         .id = xstrdup(id),
         .external = startswith(id, "service:external:"),
         .storage = builtin_storage(id),
-        /* The probes need to know, and may come first. */
-        .user_scope = scope && scope->text && strcasecmp(scope->text, "user") == 0,
     };
     map_put(&loader->units, draft);
 
@@ -230,6 +246,8 @@ void manifest_read(Loader *loader, const char *file, const char *text, size_t si
 {
     Nodes roots = {0};
 
+    if (size == 0)
+        loader_warn(loader, WHOLE_FILE(file), "the file is empty; fill it or remove it");
     document_parse(loader, file, text, size, &roots);
     VECTOR_FOREACH(root, roots)
         record_read(loader, manifest_keys, 0, *root, loader->config);

@@ -9,7 +9,8 @@
 #include "base/text.h"
 #include "core/manifest/keys.h"
 
-#define SEARCH_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+#define SEARCH_PATH \
+    "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/run/current-system/sw/bin"
 #define TEXT_MAX (128 * KIB - 1) /* The most that the kernel passes as one argument. */
 
 #define SCHEMA_SCALAR "{'type':['string','number','boolean']}"

@@ -32,7 +32,7 @@ TEST(an_empty_instance_has_the_defaults)
     const UnitConfig *root = config_find_unit(config, "device:fs-root");
     ck_assert(root->storage == STORAGE_ROOT && root->canonical);
     ck_assert(root->repair.n == 1 && root->repair.items[0].action == REPAIR_COLLECT_GARBAGE);
-    ck_assert_uint_eq(config_find_unit(config, "device:fs-journal")->repair.n, 0);
+    ck_assert_uint_eq(config_find_unit(config, "device:fs-journal")->repair.n, 1);
 
     const ProbeSpec *journal = probe_of(config, "device:fs-journal", 0)->spec;
     ck_assert(endswith(journal->target, "/state/journal") && journal->min_free.value == 64e6);
@@ -121,7 +121,8 @@ TEST(other_keys_reach_the_spec)
               "      q: {tcp: h:1, dialog: [{expect: a, send: b}, {send: c, expect: d}]}\n"
               "      r: {command: [env, 1, ''], env: {A: b}, exit_codes: monitoring, groups: adm,\n"
               "          side_effects: disk, role: diagnostic, per: on-demand}\n"
-              "      s: {resource: Load, max: 1.5}\n");
+              "      s: {resource: Load, max: 1.5}\n"
+              "      t: {command: 'test $(/bin/pidof a)'}\n");
     const UnitConfig *unit = config_find_unit(config, "a");
     const ProbeSpec *command = probe_of(config, "a", 2)->spec;
 
@@ -134,6 +135,7 @@ TEST(other_keys_reach_the_spec)
     assert_list(command->env, "A=b");
     assert_list(command->groups, "adm");
     ck_assert(command->writes_disk && command->monitoring_exit_codes && !command->network);
+    ck_assert(!command->sees_processes && probe_of(config, "a", 4)->spec->sees_processes);
     ck_assert_str_eq(probe_of(config, "a", 3)->spec->target, "load");
     ck_assert(probe_of(config, "a", 3)->spec->max.value == 1.5);
 }
@@ -158,7 +160,7 @@ TEST(settings_reach_the_config)
     ck_assert(window->weekdays == 0x6b && window->start_minute == 19 * 60 + 40);
     assert_list(settings->changes.gc_commands.items[0], "/bin/sh", "-c", "true");
     ck_assert(settings->changes.generations.backend == BACKEND_DIRECTORY);
-    ck_assert_uint_eq(settings->changes.generations.lease, 30 * USEC_PER_SEC);
+    ck_assert_uint_eq(settings->changes.generations.lease, 15 * USEC_PER_SEC);
 }
 
 static const char *const spellings[] = {
