@@ -203,6 +203,21 @@ static void postpone_charges(State *state, usec_t slept)
             *charge = usec_add(*charge, slept);
 }
 
+/* It takes the place of an earlier one in the same record, so no crash leaves a gap between. */
+static int place_hold(State *state, const Record *record)
+{
+    Hold *hold = state_hold(state, record->unit);
+
+    if (record->id == 0)
+        return -EBADMSG;
+    if (hold)
+        hold_done(hold);
+    else
+        hold = VECTOR_PUSH(state->holds, (Hold){0});
+    *hold = (Hold){record->id, xstrdup(record->unit), record->until, xstrdup(record->reason), record->uid};
+    return 0;
+}
+
 static int withdraw(State *state, const Record *record)
 {
     VECTOR_FOREACH(hold, state->holds)
@@ -298,11 +313,7 @@ static int apply_decisive(State *state, const Record *record)
         postpone_charges(state, record->duration);
         return 0;
     case RECORD_HOLD:
-        if (record->id == 0 || state_hold(state, record->unit))
-            return -EBADMSG;
-        VECTOR_PUSH(state->holds, (Hold){record->id, xstrdup(record->unit), record->until,
-                                         xstrdup(record->reason), record->uid});
-        return 0;
+        return place_hold(state, record);
     case RECORD_WITHDRAWAL:
         return withdraw(state, record);
     case RECORD_AGENT_STARTED:
