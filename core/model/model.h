@@ -124,9 +124,11 @@ void model_run_probe(Model *model, Probe *probe);
 /* The same for each of the unit's Readiness probes that was last asked before that time. */
 void model_refresh(Model *model, Unit *unit, usec_t since);
 
-/* What people ask for. Each returns NULL if it is done, else the reason why not. */
+/* Refills the budget. */
+void model_clear(Model *model, Unit *unit, const Actor *actor);
+
+/* What else people ask for. Each returns NULL if it is done, else the reason why not. */
 const char *model_repair_now(Model *model, Unit *unit, const Actor *actor);
-const char *model_clear(Model *model, Unit *unit, const Actor *actor);
 /* A duration of 0 sets no end. */
 const char *model_suppress(Model *model, Unit *unit, usec_t duration, bool until_boot, const char *reason, const Actor *actor);
 const char *model_lift(Model *model, const char *unit, const char *reason, const Actor *actor);

@@ -1,6 +1,4 @@
 /* Gets each notice to each channel once, in order, however often it has to try. */
-#include "base/hash.h"
-#include "base/strv.h"
 #include "core/model/model-private.h"
 
 /* A channel that stays broken must not make the state grow without end. */
@@ -9,13 +7,7 @@ enum { NOTICES_MAX = 10000 };
 
 static uint64_t channel_id(const NotifyTarget *target)
 {
-    uint64_t hash = HASH_START;
-
-    if (target->webhook)
-        return probe_spec_fingerprint(target->webhook);
-    STRV_FOREACH(word, target->argv)
-        hash = hash_bytes(hash, *word, strlen(*word) + 1);
-    return hash;
+    return probe_spec_fingerprint(target->webhook ?: &(ProbeSpec){.kind = PROBE_COMMAND, .argv = target->argv});
 }
 
 static Channel *find_channel(const Model *model, uint64_t id)

@@ -130,9 +130,8 @@ const char *model_repair_now(Model *model, Unit *unit, const Actor *actor)
     return NULL;
 }
 
-const char *model_clear(Model *model, Unit *unit, const Actor *actor)
+void model_clear(Model *model, Unit *unit, const Actor *actor)
 {
     RECORD_BY(model->sink, actor, RECORD_BUDGET_CLEARED, .unit = unit->id);
     unit_touch(model, unit);
-    return NULL;
 }

@@ -1,0 +1,184 @@
+#include "cli/units.h"
+
+#include <stdio.h>
+
+#include "base/buffer.h"
+#include "base/time-util.h"
+
+enum { STRIP_WIDTH = 16 };
+
+ShortText units_format_age(const json_t *object, const char *key)
+{
+    usec_t age = (usec_t)json_get_number(object, key) * USEC_PER_MSEC;
+
+    return json_is_number(json_object_get(object, key)) ? format_duration(age - age % USEC_PER_SEC) : (ShortText){0};
+}
+
+/* From best to worst: pass, warn, the three Unknowns, fail. Each has a shape, to read without colour. */
+static const char outcome_letters[] = "pwaetf";
+
+static void put_strip(Table *table, const char *recent)
+{
+    static const char *const marks[][2] = {{".", "▁"}, {"!", "▄"}, {"?", "?"}, {"?", "?"}, {"?", "?"}, {"X", "█"}};
+    static const Style styles[] = {STYLE_GOOD, STYLE_WARN, STYLE_DOUBT, STYLE_DOUBT, STYLE_DOUBT, STYLE_BAD};
+    _cleanup_(buffer_done) Buffer strip = {0};
+    size_t rank = 0;
+
+    for (; *recent && strchr(outcome_letters, *recent); recent++) {
+        rank = strchr(outcome_letters, *recent) - outcome_letters;
+        buffer_printf(&strip, "%s", marks[rank][render_unicode()]);
+    }
+    table_text(table, styles[rank], buffer_text(&strip));
+}
+
+/* The worst result of any Readiness probe at each step back from now. */
+static void put_unit_strip(Table *table, const json_t *unit)
+{
+    char merged[STRIP_WIDTH + 1] = {0};
+    size_t start = STRIP_WIDTH, i;
+    const json_t *probe;
+
+    json_array_foreach(json_object_get(unit, "probes"), i, probe) {
+        const char *recent = json_get_boolean(probe, "diagnostic") ? "" : json_get_string(probe, "recent") ?: "";
+        size_t n = strnlen(recent, STRIP_WIDTH);
+
+        for (char *slot = merged + STRIP_WIDTH - n; slot < merged + STRIP_WIDTH; slot++, recent++)
+            if (!*slot || strchr(outcome_letters, *recent) > strchr(outcome_letters, *slot))
+                *slot = *recent;
+        start = MIN(start, STRIP_WIDTH - n);
+    }
+    put_strip(table, merged + start);
+}
+
+static void put_latency(Table *table, usec_t duration)
+{
+    table_text(table, STYLE_FAINT, duration > 0 ? FORMAT_DURATION(duration - duration % (duration > 10000 ? 1000 : 10)) : "");
+}
+
+static void put_unit_detail(Table *table, const json_t *unit)
+{
+    const char *cause = json_get_string(unit, "cause"), *verdict = json_get_string(unit, "verdict");
+    const char *detail = json_get_string(unit, "detail");
+
+    if (cause)
+        table_cell(table, STYLE_PLAIN, "because of %s", cause);
+    else if (verdict)
+        table_cell(table, STYLE_PLAIN, "[%s] %s", verdict, detail ?: "");
+    else
+        table_text(table, STYLE_PLAIN, detail);
+}
+
+void units_show_table(const json_t *units)
+{
+    Table *table = TABLE("UNIT", "STATUS", ">FOR", "RECENT", ">TIME", "~DETAIL");
+    const json_t *unit, *probe;
+    size_t i, j;
+
+    json_array_foreach(units, i, unit) {
+        const char *status = json_get_string(unit, "status");
+        usec_t slowest = 0;
+
+        json_array_foreach(json_object_get(unit, "probes"), j, probe)
+            slowest = MAX(slowest, (usec_t)json_get_integer(probe, "duration_us"));
+        table_text(table, STYLE_PLAIN, json_get_string(unit, "id"));
+        table_text(table, style_of(status), status);
+        table_text(table, STYLE_FAINT, units_format_age(unit, "for_ms").text);
+        put_unit_strip(table, unit);
+        put_latency(table, slowest);
+        put_unit_detail(table, unit);
+    }
+    table_print(table);
+}
+
+void units_show_probes(const json_t *unit)
+{
+    Table *table = TABLE("PROBE", "OUTCOME", ">AGE", "RECENT", ">TIME", "~DETAIL");
+    const json_t *probe;
+    size_t i;
+
+    json_array_foreach(json_object_get(unit, "probes"), i, probe) {
+        const char *outcome = json_get_string(probe, "outcome");
+        bool stale = outcome && json_get_boolean(probe, "stale");
+
+        table_cell(table, STYLE_PLAIN, "%s%s", json_get_string(probe, "name"), json_get_boolean(probe, "diagnostic") ? " (diagnostic)" : "");
+        table_cell(table, stale ? STYLE_FAINT : style_of(outcome), "%s%s", outcome ?: "not run", stale ? " (stale)" : "");
+        table_text(table, STYLE_FAINT, units_format_age(probe, "age_ms").text);
+        put_strip(table, json_get_string(probe, "recent") ?: "");
+        put_latency(table, json_get_integer(probe, "duration_us"));
+        table_text(table, STYLE_PLAIN, json_get_string(probe, "detail"));
+    }
+    table_print(table);
+}
+
+void units_show_incidents(const json_t *incidents)
+{
+    Table *table = TABLE(">ID", "STATE", "KIND", "TARGET", ">AGE", ">REPAIRS", ">AFFECTS", "~DETAIL");
+    const json_t *incident;
+    size_t i;
+
+    json_array_foreach(incidents, i, incident) {
+        const char *state = json_get_string(incident, "state"), *verdict = json_get_string(incident, "verdict");
+        const char *detail = json_get_string(incident, "detail") ?: "";
+
+        table_cell(table, STYLE_PLAIN, "%lld", json_get_integer(incident, "id"));
+        table_text(table, style_of(state), state);
+        table_text(table, STYLE_PLAIN, json_get_string(incident, "kind"));
+        table_text(table, STYLE_PLAIN, json_get_string(incident, "target"));
+        table_text(table, STYLE_FAINT, units_format_age(incident, "age_ms").text);
+        table_cell(table, STYLE_PLAIN, "%lld", json_get_integer(incident, "repairs"));
+        table_cell(table, STYLE_PLAIN, "%zu", json_array_size(json_object_get(incident, "affected")));
+        table_cell(table, STYLE_PLAIN, "%s%s%s%s", verdict ? "[" : "", verdict ?: "", verdict ? "] " : "", detail);
+    }
+    table_print(table);
+}
+
+static void show_counts(const json_t *counts)
+{
+    const char *status, *separator = "";
+    json_t *count;
+
+    json_object_foreach((json_t *)counts, status, count)
+        if (json_integer_value(count) > 0) {
+            fputs(TAKE(separator, ", "), stdout);
+            render_text(style_of(status), "%lld %s", json_integer_value(count), status);
+        }
+    puts(*separator ? "" : "No units are configured; \"planarian discover\" suggests some.");
+}
+
+static void show_hold(const json_t *hold)
+{
+    const char *reason = json_get_string(hold, "reason");
+    ShortText left = units_format_age(hold, "left_ms");
+
+    render_line(STYLE_WARN, "%s is held %s%s%s%s", json_get_string(hold, "unit") ?: "The machine",
+                *left.text ? "for another " : "until it is released", left.text, reason ? ": " : ".", reason ?: "");
+}
+
+size_t units_show_summary(const json_t *status)
+{
+    const char *blocked = json_get_string(status, "blocked_because"), *problem = json_get_string(status, "journal_problem");
+    const json_t *holds = json_object_get(status, "holds"), *hold;
+    const struct {
+        bool applies;
+        Style style;
+        const char *text, *more;
+    } lines[] = {
+        {streq(json_get_string(status, "integrity"), "failed"), STYLE_BAD, "Integrity failure: see \"planarian incidents\"."},
+        {blocked, STYLE_BAD, "Mutation is blocked: ", blocked},
+        {problem, STYLE_BAD, "Journal: ", problem},
+        {streq(json_get_string(status, "mode"), "observe"), STYLE_WARN, "The mode is \"observe\": nothing is repaired."},
+        {json_get_boolean(status, "maintenance"), STYLE_WARN, "A maintenance window is open."},
+        {json_get_boolean(status, "notices_failing"), STYLE_WARN, "Notices are not getting through; the log says why."},
+    };
+    size_t printed = 1 + json_array_size(holds), i;
+
+    show_counts(json_object_get(status, "counts"));
+    for (i = 0; i < ELEMENTSOF(lines); i++)
+        if (lines[i].applies) {
+            render_line(lines[i].style, "%s%s", lines[i].text, lines[i].more ?: "");
+            printed++;
+        }
+    json_array_foreach(holds, i, hold)
+        show_hold(hold);
+    return printed;
+}

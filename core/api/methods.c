@@ -1,0 +1,103 @@
+#include "core/api/methods.h"
+
+typedef struct Method {
+    const char *name;
+    void (*handler)(Request *request);
+    Access access;
+    Needs needs;
+} Method;
+
+#define WEAK(name, handler, ...) __attribute__((weak)) void method_##handler(Request *request) { request_fail(request, EXIT_USAGE, "not built"); }
+METHODS(WEAK)
+
+#define AS_ROW(name, handler, access, needs) {name, method_##handler, ACCESS_##access, NEEDS_##needs},
+static const Method methods[] = {METHODS(AS_ROW)};
+
+static const Method *find_method(const char *name)
+{
+    for (size_t i = 0; i < ELEMENTSOF(methods); i++)
+        if (streq(methods[i].name, name))
+            return &methods[i];
+    return NULL;
+}
+
+bool method_records(const char *name)
+{
+    const Method *method = find_method(name);
+
+    return method && method->needs == NEEDS_JOURNAL;
+}
+
+bool actor_may_inspect(const Actor *actor, const Unit *unit)
+{
+    return actor->administrator || (unit && unit->instance && unit->uid == actor->uid);
+}
+
+static Unit *find_by_id(const Request *request, const char *id)
+{
+    const Model *model = request->daemon->model;
+    const Actor *actor = &request->actor;
+    _cleanup_free_ char *of_user = xasprintf("%s@%u", id, actor->uid);
+    _cleanup_free_ char *of_session = xasprintf("%s.%s", of_user, actor->session ?: "");
+    Unit *own = model_unit(model, of_session) ?: model_unit(model, of_user);
+
+    return own ?: model_unit(model, id);
+}
+
+Unit *request_find_unit(const Request *request, const char *name)
+{
+    if (!name)
+        return NULL;
+
+    _cleanup_free_ char *id = xasprintf("service:%s", name), *service = xasprintf("%s.service", name);
+    Unit *found = find_by_id(request, name) ?: find_by_id(request, id);
+    if (found)
+        return found;
+
+    VECTOR_FOREACH(unit, request->daemon->model->units) {
+        const char *systemd = (*unit)->config->systemd;
+
+        if ((*unit)->instance || !(streq(systemd, name) || streq(systemd, service)))
+            continue;
+        if (found)
+            return NULL; /* Two units watch it, and a guess could stop the wrong one. */
+        found = *unit;
+    }
+    return found;
+}
+
+Unit *request_unit(Request *request)
+{
+    const char *name = json_get_string(request->params, "unit");
+    Unit *unit = request_find_unit(request, name);
+
+    if (!unit)
+        request_fail(request, EXIT_USAGE, "There is no unit \"%.200s\"; \"planarian status\" lists them", name ?: "");
+    return unit;
+}
+
+static bool is_allowed(const Request *request, const Method *method)
+{
+    if (method->access == ACCESS_ANYONE || request->actor.administrator)
+        return true;
+    return method->access == ACCESS_OWNER &&
+           actor_may_inspect(&request->actor, request_find_unit(request, json_get_string(request->params, "unit")));
+}
+
+void method_dispatch(Request *request, const char *name)
+{
+    const Method *method = find_method(name);
+    const StoreStatus *journal = store_status(request->daemon->store);
+
+    if (!method)
+        request_fail(request, EXIT_USAGE, "planariad has no such method");
+    else if (!is_allowed(request, method))
+        request_fail(request, EXIT_DENIED, "Only root and members of planarian-admin may do this%s",
+                     method->access == ACCESS_OWNER ? ", and users to their own units" : "");
+    else if (method->needs == NEEDS_JOURNAL && journal->health != STORE_OK)
+        request_fail(request, journal->health == STORE_INTEGRITY ? EXIT_INTEGRITY : EXIT_FAILED,
+                     "Nothing can be changed while the journal cannot record it. %s",
+                     request->actor.administrator ? journal->problem : "");
+    else
+        method->handler(request);
+}

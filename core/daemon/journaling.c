@@ -1,0 +1,143 @@
+#include "core/daemon/journaling.h"
+
+#include <systemd/sd-id128.h>
+
+#include "base/log.h"
+#include "core/act/agent.h"
+#include "core/daemon/changes.h"
+
+/* After this long, a disk that neither writes nor fails is taken to have failed. */
+#define DURABLE_PATIENCE (30 * USEC_PER_SEC)
+
+typedef struct EndedAgent {
+    const char *run;
+    uint64_t id;
+} EndedAgent;
+
+void daemon_when_durable(Daemon *daemon, WhenDurable run, void *userdata)
+{
+    VECTOR_PUSH(daemon->awaiting, (Awaiting){daemon->state.seq, daemon->sink.now.clock, run, userdata});
+    sd_event_source_set_enabled(daemon->settler, SD_EVENT_ONESHOT);
+}
+
+static void run_awaiting(Daemon *daemon, bool give_up)
+{
+    const StoreStatus *status = store_status(daemon->store);
+    size_t n = 0;
+
+    /* A callback may add to the list, and so move it. */
+    for (; n < daemon->awaiting.n; n++) {
+        Awaiting next = daemon->awaiting.items[n];
+        bool durable = status->health != STORE_INTEGRITY && next.seq <= status->usage.head.seq;
+
+        if (!durable && !give_up && status->health == STORE_OK && daemon->sink.now.clock < next.since + DURABLE_PATIENCE)
+            break;
+        next.run(durable, next.userdata);
+    }
+    if (n > 0) {
+        daemon->awaiting.n -= n;
+        memmove(daemon->awaiting.items, daemon->awaiting.items + n, daemon->awaiting.n * sizeof(Awaiting));
+    }
+}
+
+void journaling_run_durable(Daemon *daemon)
+{
+    run_awaiting(daemon, false);
+}
+
+static void forget_agent(bool durable, void *userdata)
+{
+    _cleanup_free_ EndedAgent *agent = userdata;
+
+    agent_forget(agent->run, agent->id);
+}
+
+static void on_record(const Record *record, void *userdata)
+{
+    Daemon *daemon = userdata;
+
+    store_append(daemon->store, record);
+    if (record->kind == RECORD_AGENT_ENDED)
+        daemon_when_durable(daemon, forget_agent, xmemdup(&(EndedAgent){daemon->places->run, record->id}, sizeof(EndedAgent)));
+    changes_record(daemon, record);
+}
+
+static void on_durable(uint64_t seq, void *userdata)
+{
+    Daemon *daemon = userdata;
+
+    if (daemon->awaiting.n > 0)
+        daemon_sink(daemon);
+}
+
+static const char *why_blocked(const StoreStatus *status)
+{
+    switch (status->health) {
+    case STORE_INTEGRITY:
+        return "the journal has an Integrity failure (see \"planarian journal verify\")";
+    case STORE_IO_ERROR:
+        return "the journal cannot be written";
+    case STORE_NO_SPACE:
+        return status->sentinel.raised ? "RecoveryFailed: the journal met NoSpace; free some, then run \"planarian resolve " STORE_SENTINEL_ID " --manual-repaired\""
+                                       : "NoSpace: the journal cannot be written";
+    default:
+        return status->sentinel.raised ? "RecoveryFailed: the journal met NoSpace; run \"planarian resolve " STORE_SENTINEL_ID " --manual-repaired\"" : NULL;
+    }
+}
+
+void journaling_review(Daemon *daemon)
+{
+    const StoreStatus *status = store_status(daemon->store);
+    const char *blocked = why_blocked(status);
+
+    if (blocked) {
+        _cleanup_free_ char *summary = xasprintf("Nothing is changed on this machine: %s. %s", blocked, status->problem);
+
+        sink_raise(&daemon->sink, status->health == STORE_INTEGRITY ? INCIDENT_INTEGRITY : INCIDENT_RECOVERY, JOURNAL_TARGET, summary);
+    } else {
+        sink_resolve(&daemon->sink, NULL, JOURNAL_TARGET, "The journal is in order again.");
+    }
+    daemon->model->circumstances.blocked = blocked ?: daemon->distrusted;
+}
+
+static void on_health(const StoreStatus *status, void *userdata)
+{
+    Daemon *daemon = userdata;
+
+    model_tick(daemon_model(daemon));
+    journaling_review(daemon);
+}
+
+int journaling_open(Daemon *daemon)
+{
+    const StoreCallbacks callbacks = {on_durable, on_health, daemon};
+
+    daemon->sink = (Sink){.state = &daemon->state, .write = on_record, .userdata = daemon};
+    int r = store_open(daemon->event, daemon->places, daemon->config->settings.journal_size, &daemon->state, &callbacks, &daemon->store);
+    if (r == -EBUSY)
+        log_error("%s is in use: another planariad is running, or the watchdog is at work", daemon->places->journal);
+    else if (r < 0)
+        log_error_errno(r, "Cannot open the journal in %s", daemon->places->journal);
+    return r;
+}
+
+bool journaling_start(Daemon *daemon)
+{
+    bool knew_a_boot = daemon->state.boot_id;
+    _cleanup_free_ char *detail = xasprintf("%zu units", daemon->config->units.n);
+    sd_id128_t boot = {0};
+
+    sd_id128_get_boot(&boot);
+    daemon->new_boot = sink_start_clock(&daemon->sink, SD_ID128_TO_STRING(boot), clock_now(CLOCK_BOOTTIME), clock_now(CLOCK_REALTIME));
+    RECORD(&daemon->sink, RECORD_DAEMON_STARTED, .version = PACKAGE_VERSION, .fingerprint = daemon->config->fingerprint, .detail = detail);
+    return daemon->new_boot && knew_a_boot;
+}
+
+void journaling_stop(Daemon *daemon)
+{
+    daemon->stop_by = daemon_sink(daemon)->now.clock;
+    store_flush(daemon->store);
+    run_awaiting(daemon, true);
+    RECORD(&daemon->sink, RECORD_DAEMON_STOPPED);
+    store_flush(daemon->store);
+}

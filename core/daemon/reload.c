@@ -1,0 +1,243 @@
+#include "core/daemon/reload.h"
+
+#include <inttypes.h>
+#include <openssl/sha.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "core/manifest/load.h"
+
+/* One at a time, so that they take effect in the order they were asked for. */
+struct Reloader {
+    Daemon *daemon;
+    VECTOR(Request *) queue; /* The first is under way. NULL stands for a SIGHUP. */
+    pthread_t thread;
+    bool thread_runs;
+    int finished;
+    sd_event_source *source;
+
+    /* The thread's, while it runs. */
+    const char *name;
+    const char *manifest;
+    Config *config;
+    Mistakes mistakes;
+    Administrators administrators;
+    int store_error;
+};
+
+static void start_next(Reloader *reloader);
+
+static json_t *log_mistakes(const Mistakes *mistakes)
+{
+    json_t *lines = json_array();
+
+    VECTOR_FOREACH(mistake, *mistakes) {
+        _cleanup_free_ char *line = mistake_format(mistake);
+
+        log_error("%s", line);
+        json_array_append_new(lines, json_text(line));
+    }
+    return lines;
+}
+
+Config *reload_first(const Places *places)
+{
+    _cleanup_(mistakes_done) Mistakes mistakes = {0};
+    Config *config = config_load(places, &mistakes);
+
+    json_decref(log_mistakes(&mistakes));
+    return config;
+}
+
+/* An external manifest waits here until its acceptance is durable, and is then renamed. */
+static char *staged_path(const Places *places)
+{
+    return xasprintf("%s.staged", places->desired);
+}
+
+static char *digest_of(const char *text)
+{
+    unsigned char digest[SHA256_DIGEST_LENGTH];
+
+    SHA256((const unsigned char *)text, strlen(text), digest);
+    return text_hex(digest, sizeof digest);
+}
+
+/* Not synced: until the rename is durable, the staged file is, and the next start does it again. */
+static int install_staged(const Places *places)
+{
+    _cleanup_free_ char *staged = staged_path(places);
+
+    return rename(staged, places->desired) < 0 ? log_error_errno(errno, "Cannot rename %s", staged) : 0;
+}
+
+int reload_finish_accept(Daemon *daemon)
+{
+    _cleanup_free_ char *staged = staged_path(daemon->places);
+    _cleanup_(buffer_done) Buffer text = {0};
+
+    if (file_read(staged, MANIFEST_SIZE_MAX, &text) < 0)
+        return 0;
+
+    _cleanup_free_ char *digest = digest_of(buffer_text(&text));
+    if (!streq(digest, daemon->state.desired_digest) || install_staged(daemon->places) < 0)
+        return 0;
+    config_free(daemon->config);
+    daemon->config = reload_first(daemon->places);
+    return daemon->config ? 0 : -EINVAL;
+}
+
+static void *load(void *userdata)
+{
+    Reloader *reloader = userdata;
+    const Places *places = reloader->daemon->places;
+    const char *manifest = reloader->manifest;
+
+    reloader->administrators = administrators_find();
+    reloader->config = manifest ? config_load_with_desired(places, reloader->name, manifest, strlen(manifest), &reloader->mistakes)
+                                : config_load(places, &reloader->mistakes);
+    reloader->store_error = 0;
+    if (manifest && reloader->config) {
+        _cleanup_free_ char *staged = staged_path(places);
+
+        reloader->store_error = file_replace(staged, manifest, strlen(manifest), 0600, true);
+    }
+    eventfd_write(reloader->finished, 1);
+    return NULL;
+}
+
+static void conclude(Reloader *reloader, ExitStatus status, const char *message)
+{
+    Request *request = reloader->queue.items[0];
+    json_t *result = json_pack("{s:o, s:o}", "message", json_text(message), "errors", log_mistakes(&reloader->mistakes));
+
+    log_message(status == EXIT_OK ? LOG_INFO : LOG_ERR, "%s", message);
+    if (request)
+        request_reply(request, status, result);
+    else
+        json_decref(result);
+    mistakes_done(&reloader->mistakes);
+    reloader->config = config_free(reloader->config);
+    VECTOR_REMOVE(reloader->queue, reloader->queue.items);
+    start_next(reloader);
+}
+
+static void apply(Reloader *reloader)
+{
+    Daemon *daemon = reloader->daemon;
+    const Request *request = reloader->queue.items[0];
+    const Settings *old = &daemon->config->settings, *new = &reloader->config->settings;
+    bool needs_restart = !streq(old->sandbox_user, new->sandbox_user) || old->journal_size != new->journal_size;
+    _cleanup_free_ char *message = xasprintf("%s: %zu units.%s", reloader->manifest ? "Accepted" : "Reloaded", reloader->config->units.n,
+                                             needs_restart ? " The sandbox and journal settings take effect when planariad restarts." : "");
+
+    daemon->administrators = reloader->administrators;
+    daemon_configure(daemon, TAKE_PTR(reloader->config), request ? &request->actor : NULL);
+    conclude(reloader, EXIT_OK, message);
+}
+
+static void on_accept_durable(bool durable, void *userdata)
+{
+    Reloader *reloader = userdata;
+
+    if (!durable)
+        conclude(reloader, EXIT_FAILED, "The journal could not record the manifest; it is not in use.");
+    else if (install_staged(reloader->daemon->places) < 0)
+        conclude(reloader, EXIT_FAILED, "The manifest is accepted, but could not be put in place; restart planariad.");
+    else
+        apply(reloader);
+}
+
+static void record_accept(Reloader *reloader)
+{
+    const Request *request = reloader->queue.items[0];
+    uint64_t sequence = json_get_integer(request->params, "sequence");
+    _cleanup_free_ char *digest = digest_of(reloader->manifest);
+
+    RECORD_BY(daemon_sink(reloader->daemon), &request->actor, RECORD_DESIRED_ACCEPTED, .sequence = sequence, .digest = digest);
+    daemon_when_durable(reloader->daemon, on_accept_durable, reloader);
+}
+
+static int on_loaded(sd_event_source *source, int fd, uint32_t events, void *userdata)
+{
+    Reloader *reloader = userdata;
+    eventfd_t count;
+
+    eventfd_read(fd, &count);
+    pthread_join(reloader->thread, NULL);
+    reloader->thread_runs = false;
+
+    if (!reloader->config) {
+        conclude(reloader, EXIT_BAD_CONFIG, "The configuration has mistakes, so the running one is kept.");
+    } else if (reloader->store_error < 0) {
+        _cleanup_free_ char *message = xasprintf("Cannot store the manifest: %s.", strerror(-reloader->store_error));
+
+        conclude(reloader, EXIT_FAILED, message);
+    } else if (reloader->manifest) {
+        record_accept(reloader);
+    } else {
+        apply(reloader);
+    }
+    return 0;
+}
+
+static void start_next(Reloader *reloader)
+{
+    if (reloader->queue.n == 0)
+        return;
+
+    const json_t *params = reloader->queue.items[0] ? reloader->queue.items[0]->params : NULL;
+    uint64_t last = reloader->daemon->state.desired_sequence;
+    reloader->name = json_get_string(params, "name") ?: "manifest";
+    reloader->manifest = json_get_string(params, "manifest");
+
+    if (reloader->manifest && json_get_integer(params, "sequence") <= (json_int_t)last) {
+        _cleanup_free_ char *message = xasprintf("The sequence number must be above %" PRIu64 ", the last that was accepted.", last);
+
+        conclude(reloader, EXIT_DENIED, message);
+        return;
+    }
+    reloader->thread_runs = reloader->daemon->stop_by == 0 && pthread_create(&reloader->thread, NULL, load, reloader) == 0;
+    if (!reloader->thread_runs)
+        conclude(reloader, EXIT_FAILED, "planariad cannot load anything just now.");
+}
+
+void reloader_reload(Reloader *reloader, Request *request)
+{
+    if (!request && reloader->queue.n > 1)
+        return; /* One that is yet to start will read the same files. */
+    VECTOR_PUSH(reloader->queue, request);
+    if (reloader->queue.n == 1)
+        start_next(reloader);
+}
+
+Reloader *reloader_new(Daemon *daemon)
+{
+    Reloader *reloader = new0(Reloader, 1);
+
+    reloader->daemon = daemon;
+    reloader->finished = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (sd_event_add_io(daemon->event, &reloader->source, reloader->finished, EPOLLIN, on_loaded, reloader) < 0)
+        abort();
+    return reloader;
+}
+
+Reloader *reloader_free(Reloader *reloader)
+{
+    if (!reloader)
+        return NULL;
+    if (reloader->thread_runs) {
+        pthread_join(reloader->thread, NULL);
+        conclude(reloader, EXIT_NO_DAEMON, "planariad is stopping.");
+    }
+    VECTOR_CLEAR(reloader->queue);
+    sd_event_source_disable_unref(reloader->source);
+    fd_close(reloader->finished);
+    free(reloader);
+    return NULL;
+}
