@@ -1,21 +1,30 @@
 # Every program and source file.
 
 bin_PROGRAMS = planarian
-sbin_PROGRAMS =
-pkglibexec_PROGRAMS = planarian-prober planarian-agent planarian-step planarian-watchdog
+sbin_PROGRAMS = planariad
+pkglibexec_PROGRAMS = planarian-prober planarian-agent planarian-step planarian-sandbox planarian-inspect planarian-watchdog
 
 planarian_SOURCES = cli/main.c
 planarian_LDADD = libcli.a $(core_libs) $(CLI_LIBS)
 planarian_DEPENDENCIES = $(noinst_LIBRARIES)
+planariad_SOURCES = core/daemon/main.c
+planariad_LDADD = $(core_libs)
+planariad_DEPENDENCIES = $(noinst_LIBRARIES)
 planarian_prober_SOURCES = prober/worker/main.c
 planarian_prober_LDADD = $(worker_libs)
 planarian_prober_DEPENDENCIES = $(noinst_LIBRARIES)
 planarian_agent_SOURCES = core/agent/main.c
-planarian_agent_LDADD = $(core_libs)
+planarian_agent_LDADD = libbase.a $(COMMON_LIBS)
 planarian_agent_DEPENDENCIES = $(noinst_LIBRARIES)
 planarian_step_SOURCES = core/step/main.c
 planarian_step_LDADD = $(core_libs)
 planarian_step_DEPENDENCIES = $(noinst_LIBRARIES)
+planarian_sandbox_SOURCES = sandbox/main.c
+planarian_sandbox_LDADD = libsandbox.a libbase.a $(COMMON_LIBS)
+planarian_sandbox_DEPENDENCIES = $(noinst_LIBRARIES)
+planarian_inspect_SOURCES = core/report/main.c
+planarian_inspect_LDADD = $(core_libs)
+planarian_inspect_DEPENDENCIES = $(noinst_LIBRARIES)
 planarian_watchdog_SOURCES = core/watchdog/main.c
 planarian_watchdog_LDADD = $(core_libs)
 planarian_watchdog_DEPENDENCIES = $(noinst_LIBRARIES)
@@ -57,7 +66,6 @@ libsandbox_a_SOURCES = \
 	sandbox/identity.c \
 	sandbox/landlock.c \
 	sandbox/layers.h \
-	sandbox/main.c \
 	sandbox/namespace.c \
 	sandbox/sandbox.c \
 	sandbox/sandbox.h
@@ -159,8 +167,36 @@ libcore_a_SOURCES = \
 	core/api/actor.h \
 	core/api/change-views.c \
 	core/api/change-views.h \
+	core/api/describe.c \
+	core/api/describe.h \
+	core/api/method-control.c \
+	core/api/method-probe.c \
+	core/api/method-status.c \
+	core/api/methods.c \
+	core/api/methods.h \
 	core/api/protocol.c \
 	core/api/protocol.h \
+	core/api/request.h \
+	core/api/results.c \
+	core/api/results.h \
+	core/api/server.c \
+	core/api/server.h \
+	core/daemon/actions.c \
+	core/daemon/actions.h \
+	core/daemon/changes.c \
+	core/daemon/changes.h \
+	core/daemon/daemon.c \
+	core/daemon/daemon.h \
+	core/daemon/journaling.c \
+	core/daemon/journaling.h \
+	core/daemon/probing.c \
+	core/daemon/probing.h \
+	core/daemon/reload.c \
+	core/daemon/reload.h \
+	core/daemon/reports.c \
+	core/daemon/reports.h \
+	core/daemon/services.c \
+	core/daemon/services.h \
 	core/exit-status.h \
 	core/manifest/address.c \
 	core/manifest/builtin.c \
@@ -193,14 +229,25 @@ libcore_a_SOURCES = \
 	core/manifest/window.h \
 	core/model/approval.c \
 	core/model/approval.h \
+	core/model/assess.c \
 	core/model/change-fold.c \
 	core/model/change-records.h \
 	core/model/change-state.c \
 	core/model/change-state.h \
 	core/model/conditions.h \
+	core/model/diagnosis.c \
+	core/model/evidence.c \
 	core/model/fold.c \
+	core/model/incident.c \
+	core/model/model-private.h \
+	core/model/model.c \
+	core/model/model.h \
+	core/model/notice.c \
+	core/model/override.c \
 	core/model/record.c \
 	core/model/record.h \
+	core/model/repair.c \
+	core/model/roster.c \
 	core/model/service.h \
 	core/model/sink.c \
 	core/model/sink.h \
@@ -208,12 +255,16 @@ libcore_a_SOURCES = \
 	core/model/state-private.h \
 	core/model/state.c \
 	core/model/state.h \
+	core/model/status.c \
 	core/model/transaction-boot.c \
 	core/model/transaction-judge.c \
 	core/model/transaction-private.h \
 	core/model/transaction-request.c \
 	core/model/transaction.c \
 	core/model/transaction.h \
+	core/model/unit.h \
+	core/model/verdict.c \
+	core/model/verdict.h \
 	core/observe/bus.c \
 	core/observe/bus.h \
 	core/observe/conditions.c \
@@ -250,7 +301,6 @@ libcore_a_SOURCES = \
 	core/report/early.c \
 	core/report/early.h \
 	core/report/health.h \
-	core/report/main.c \
 	core/report/seal.c \
 	core/report/seal.h \
 	core/report/signature.c \
@@ -300,14 +350,19 @@ libcli_a_SOURCES = \
 	cli/journal-show.c \
 	cli/journal-write.c \
 	cli/journal.h \
+	cli/override.c \
+	cli/probe.c \
 	cli/reload.c \
 	cli/render.c \
 	cli/render.h \
 	cli/report.c \
 	cli/schema.c \
 	cli/sessions.c \
+	cli/status.c \
 	cli/transactions.c \
-	cli/transactions.h
+	cli/transactions.h \
+	cli/units.c \
+	cli/units.h
 
 tests_unit_SOURCES = \
 	tests/base/test-heap.c \
@@ -362,6 +417,8 @@ gym_gym_SOURCES = \
 	gym/conditions/stand-ins.c \
 	gym/conditions/users.c \
 	gym/conditions/window.c \
+	gym/harness/instance.c \
+	gym/harness/instance.h \
 	gym/harness/isolate.c \
 	gym/harness/isolate.h \
 	gym/harness/main.c \

@@ -14,12 +14,17 @@
     X(generations)        \
     X(generations_accept) \
     X(history)            \
+    X(hold)               \
+    X(incidents)          \
     X(journal_compact)    \
     X(journal_init)       \
     X(journal_kinds)      \
     X(journal_recover)    \
     X(journal_show)       \
     X(journal_verify)     \
+    X(lift)               \
+    X(probe_run)          \
+    X(release)            \
     X(reload)             \
     X(report)             \
     X(report_key)         \
@@ -28,4 +33,6 @@
     X(rollback)           \
     X(schema)             \
     X(sessions)           \
+    X(status)             \
+    X(suppress)           \
     X(transactions)

@@ -1,8 +1,14 @@
 /* planarian suppress, lift, hold and release: each command's name is its method's. */
 #include "cli/client.h"
 
-#define OPTION_REASON {"reason", "TEXT", "Why, for the journal and for whoever looks next"}
-#define OPTION_FOR {"for", "DURATION", "End by itself after this long"}
+#define OPTION_REASON                                                       \
+    {                                                                       \
+        "reason", "TEXT", "Why, for the journal and for whoever looks next" \
+    }
+#define OPTION_FOR                                         \
+    {                                                      \
+        "for", "DURATION", "End by itself after this long" \
+    }
 
 static ExitStatus run(const Invocation *invocation)
 {
@@ -14,9 +20,10 @@ static ExitStatus run(const Invocation *invocation)
     if (until_boot && duration > 0)
         return command_fail(invocation, EXIT_USAGE, "Give --for or --until-boot, not both");
     return client_show(invocation, invocation->command->name,
-                       json_pack("{s:o, s:o, s:I, s:b}", "unit", json_text(invocation->arguments[0]), "reason",
-                                 json_text(option_value(invocation, "reason")), "duration_us", (json_int_t)duration,
-                                 "until_boot", until_boot),
+                       json_pack("{s:o, s:o, s:I, s:b}", "unit",
+                                 json_text(invocation->arguments[0]), "reason",
+                                 json_text(option_value(invocation, "reason")), "duration_us",
+                                 (json_int_t)duration, "until_boot", until_boot),
                        NULL);
 }
 

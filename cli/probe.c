@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <stdio.h>
 
+#include "base/buffer.h"
 #include "base/strv.h"
 #include "cli/client.h"
 #include "cli/render.h"
@@ -28,7 +29,8 @@ static char *describe_phases(const json_t *result)
     for (size_t phase = 0; phase < PHASE_RUN; phase++)
         if (json_object_get(phases, phase_names[phase]))
             buffer_printf(&text, "%s%s %s", text.size > 0 ? ", " : "", phase_names[phase],
-                          FORMAT_DURATION((usec_t)(json_get_number(phases, phase_names[phase]) * USEC_PER_MSEC)));
+                          FORMAT_DURATION((usec_t)(json_get_number(phases, phase_names[phase]) *
+                                                   USEC_PER_MSEC)));
     return buffer_take(&text);
 }
 
@@ -38,7 +40,8 @@ static void show_output(const json_t *result)
 
     if (!*lines)
         return;
-    render_line(STYLE_STRONG, "%s/%s%s", json_get_string(result, "unit"), json_get_string(result, "probe"),
+    render_line(STYLE_STRONG, "%s/%s%s", json_get_string(result, "unit"),
+                json_get_string(result, "probe"),
                 json_get_boolean(result, "truncated") ? " (truncated)" : "");
     STRV_FOREACH(line, lines)
         render_line(STYLE_PLAIN, "  %s", *line);
@@ -57,7 +60,9 @@ static void show(const Invocation *invocation, const json_t *answer)
         table_text(table, STYLE_PLAIN, json_get_string(result, "unit"));
         table_text(table, STYLE_PLAIN, json_get_string(result, "probe"));
         table_text(table, style_of(outcome), outcome);
-        table_text(table, STYLE_PLAIN, FORMAT_DURATION((usec_t)(json_get_number(result, "duration_ms") * USEC_PER_MSEC)));
+        table_text(
+            table, STYLE_PLAIN,
+            FORMAT_DURATION((usec_t)(json_get_number(result, "duration_ms") * USEC_PER_MSEC)));
         table_text(table, STYLE_FAINT, phases);
         table_text(table, STYLE_PLAIN, json_get_string(result, "detail"));
     }
@@ -78,7 +83,8 @@ static void on_all_done(ExitStatus status, json_t *answer, void *userdata)
 
 static void submit(LocalRun *run, const char *unit, const char *name, ProbeSpec *spec)
 {
-    PooledProbe *probe = pooled_probe_new(run->pool, spec, results_collect, results_expect(run->results, unit, name));
+    PooledProbe *probe = pooled_probe_new(run->pool, spec, results_collect,
+                                          results_expect(run->results, unit, name));
 
     VECTOR_PUSH(run->probes, probe);
     pooled_probe_want_output(probe, true);
@@ -92,7 +98,8 @@ static bool names_probe(const char *argument, const UnitConfig *unit, const Prob
     return rest && (*rest == '\0' || (*rest == '/' && streq(rest + 1, probe->name)));
 }
 
-/* Counts the manifests' probes that the argument names, or all of them, and perhaps submits them. */
+/* Counts the manifests' probes that the argument names, or all of them, and perhaps submits them.
+ */
 static size_t visit_probes(LocalRun *run, const char *argument, bool submitting)
 {
     size_t n = 0;
@@ -110,7 +117,8 @@ static size_t visit_probes(LocalRun *run, const char *argument, bool submitting)
     return n;
 }
 
-static ExitStatus visit_arguments(const Invocation *invocation, LocalRun *run, usec_t timeout, bool submitting)
+static ExitStatus visit_arguments(const Invocation *invocation, LocalRun *run, usec_t timeout,
+                                  bool submitting)
 {
     if (invocation->n_arguments == 0)
         visit_probes(run, NULL, submitting);
@@ -120,17 +128,22 @@ static ExitStatus visit_arguments(const Invocation *invocation, LocalRun *run, u
 
         if (!config_is_target(*argument)) {
             if (visit_probes(run, *argument, submitting) == 0)
-                return command_fail(invocation, EXIT_USAGE, "\"%s\" is neither a target nor in a manifest that was given", *argument);
+                return command_fail(invocation, EXIT_USAGE,
+                                    "\"%s\" is neither a target nor in a manifest that was given",
+                                    *argument);
             continue;
         }
 
-        _cleanup_(probe_spec_unrefp) ProbeSpec *spec = config_probe_for_target(*argument, timeout, &why);
+        _cleanup_(probe_spec_unrefp) ProbeSpec *spec =
+            config_probe_for_target(*argument, timeout, &why);
         if (!spec)
             return command_fail(invocation, EXIT_USAGE, "%s", why);
 
         /* A password in the address must not be printed. */
-        const char *host = strstr(*argument, "//") + 2, *at = memrchr(host, '@', strcspn(host, "/?#"));
-        _cleanup_free_ char *shown = xasprintf("%.*s%s", (int)(host - *argument), *argument, at ? at + 1 : host);
+        const char *host = strstr(*argument, "//") + 2,
+                   *at = memrchr(host, '@', strcspn(host, "/?#"));
+        _cleanup_free_ char *shown =
+            xasprintf("%.*s%s", (int)(host - *argument), *argument, at ? at + 1 : host);
         if (submitting)
             submit(run, shown, probe_kinds[spec->kind].name, spec);
     }
@@ -192,7 +205,8 @@ static ExitStatus run_locally(const Invocation *invocation)
         return EXIT_USAGE;
 
     /* The first visit only checks, so that a mistyped name runs nothing. */
-    ExitStatus status = load_manifests(invocation, &run) ?: visit_arguments(invocation, &run, timeout, false);
+    ExitStatus status =
+        load_manifests(invocation, &run) ?: visit_arguments(invocation, &run, timeout, false);
     if (status != EXIT_OK)
         return status;
     if (open_pool(invocation, &run) < 0)
@@ -221,25 +235,31 @@ static ExitStatus run(const Invocation *invocation)
     if (local)
         return run_locally(invocation);
     if (option_value(invocation, "timeout"))
-        return command_fail(invocation, EXIT_USAGE, "--timeout is for targets; a unit's probes have their own");
+        return command_fail(invocation, EXIT_USAGE,
+                            "--timeout is for targets; a unit's probes have their own");
 
     /* A user is let in by the first unit, and the daemon checks the rest. */
     _cleanup_free_ char *unit = first ? xmemdup(first, strcspn(first, "/")) : NULL;
-    return client_show(invocation, "probe-run", json_pack("{s:o, s:o}", "unit", json_text(unit), "probes", json_strv(invocation->arguments)), show);
+    return client_show(invocation, "probe-run",
+                       json_pack("{s:o, s:o}", "unit", json_text(unit), "probes",
+                                 json_strv(invocation->arguments)),
+                       show);
 }
 
 const Command command_probe_run = {
     .name = "probe run",
     .arguments = "[UNIT[/PROBE]... | TARGET...]",
     .summary = "Run probes now, and show each phase's time",
-    .details = "Units are probed through the daemon; without one named, all probes that have no side\n"
-               "effects run. A manifest, or an http://, https:// or tcp:// target, needs no daemon and\n"
-               "gets the same sandbox.",
+    .details =
+        "Units are probed through the daemon; without one named, all probes that have no side\n"
+        "effects run. A manifest, or an http://, https:// or tcp:// target, needs no daemon and\n"
+        "gets the same sandbox.",
     .group = GROUP_LOOK,
     .arguments_max = ARGUMENTS_ANY,
     .options = OPTIONS({"manifest", "FILE", "Run the probes in this file, without the daemon"},
                        {"timeout", "DURATION", "The deadline of each target (2s)"},
                        {"output", NULL, "Also print what each probe read"},
-                       {"sandbox-user", "USER", "Whom root's probes run as, without the daemon (planarian-probe)"}),
+                       {"sandbox-user", "USER",
+                        "Whom root's probes run as, without the daemon (planarian-probe)"}),
     .run = run,
 };

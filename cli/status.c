@@ -6,7 +6,9 @@
 #include "cli/units.h"
 
 /* On a terminal, more than this would scroll the worst out of sight. */
-enum { UNITS_AT_A_GLANCE = 100 };
+enum {
+    UNITS_AT_A_GLANCE = 100
+};
 
 static void show_status(const Invocation *invocation, const json_t *status)
 {
@@ -21,10 +23,12 @@ static void show_status(const Invocation *invocation, const json_t *status)
     if (first) {
         units_show_table(units);
         if (total > (json_int_t)json_array_size(units))
-            render_line(STYLE_FAINT, "and %lld more; --all lists them", total - (json_int_t)json_array_size(units));
+            render_line(STYLE_FAINT, "and %lld more; --all lists them",
+                        total - (json_int_t)json_array_size(units));
         putchar('\n');
     }
-    if (invocation->n_arguments > 0 && total == 1 && json_array_size(json_object_get(first, "probes")) > 0) {
+    if (invocation->n_arguments > 0 && total == 1 &&
+        json_array_size(json_object_get(first, "probes")) > 0) {
         units_show_probes(first);
         putchar('\n');
     }
@@ -35,15 +39,19 @@ static ExitStatus run_status(const Invocation *invocation)
 {
     bool all = invocation->json || option_value(invocation, "all") || !isatty(STDOUT_FILENO);
 
-    return client_show(invocation, "status", json_pack("{s:o, s:i}", "unit", json_text(invocation->arguments[0]), "limit", all ? 0 : UNITS_AT_A_GLANCE), show_status);
+    return client_show(invocation, "status",
+                       json_pack("{s:o, s:i}", "unit", json_text(invocation->arguments[0]), "limit",
+                                 all ? 0 : UNITS_AT_A_GLANCE),
+                       show_status);
 }
 
 const Command command_status = {
     .name = "status",
     .arguments = "[UNIT]",
     .summary = "Show every unit, worst first, or one unit's probes",
-    .details = "The exit status is 0 if all is well, 1 for a warning or a degraded unit, 2 for a failed\n"
-               "one, and 3 if one is unknown or starting.",
+    .details =
+        "The exit status is 0 if all is well, 1 for a warning or a degraded unit, 2 for a failed\n"
+        "one, and 3 if one is unknown or starting.",
     .group = GROUP_LOOK,
     .arguments_max = 1,
     .options = OPTIONS({"all", NULL, "List more than the worst 100 units on a terminal"}),
@@ -62,7 +70,9 @@ static void show_incidents(const Invocation *invocation, const json_t *result)
 
 static ExitStatus run_incidents(const Invocation *invocation)
 {
-    return client_show(invocation, "incidents", json_pack("{s:b}", "all", option_value(invocation, "all") != NULL), show_incidents);
+    return client_show(invocation, "incidents",
+                       json_pack("{s:b}", "all", option_value(invocation, "all") != NULL),
+                       show_incidents);
 }
 
 const Command command_incidents = {

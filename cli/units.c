@@ -3,24 +3,29 @@
 #include <stdio.h>
 
 #include "base/buffer.h"
-#include "base/time-util.h"
 
-enum { STRIP_WIDTH = 16 };
+enum {
+    STRIP_WIDTH = 16
+};
 
 ShortText units_format_age(const json_t *object, const char *key)
 {
     usec_t age = (usec_t)json_get_number(object, key) * USEC_PER_MSEC;
 
-    return json_is_number(json_object_get(object, key)) ? format_duration(age - age % USEC_PER_SEC) : (ShortText){0};
+    return json_is_number(json_object_get(object, key)) ? format_duration(age - age % USEC_PER_SEC)
+                                                        : (ShortText){0};
 }
 
-/* From best to worst: pass, warn, the three Unknowns, fail. Each has a shape, to read without colour. */
+/* From best to worst: pass, warn, the three Unknowns, fail. Each has a shape, to read without
+ * colour. */
 static const char outcome_letters[] = "pwaetf";
 
 static void put_strip(Table *table, const char *recent)
 {
-    static const char *const marks[][2] = {{".", "▁"}, {"!", "▄"}, {"?", "?"}, {"?", "?"}, {"?", "?"}, {"X", "█"}};
-    static const Style styles[] = {STYLE_GOOD, STYLE_WARN, STYLE_DOUBT, STYLE_DOUBT, STYLE_DOUBT, STYLE_BAD};
+    static const char *const marks[][2] = {{".", "▁"}, {"!", "▄"}, {"?", "?"},
+                                           {"?", "?"}, {"?", "?"}, {"X", "█"}};
+    static const Style styles[] = {STYLE_GOOD,  STYLE_WARN,  STYLE_DOUBT,
+                                   STYLE_DOUBT, STYLE_DOUBT, STYLE_BAD};
     _cleanup_(buffer_done) Buffer strip = {0};
     size_t rank = 0;
 
@@ -52,7 +57,9 @@ static void put_unit_strip(Table *table, const json_t *unit)
 
 static void put_latency(Table *table, usec_t duration)
 {
-    table_text(table, STYLE_FAINT, duration > 0 ? FORMAT_DURATION(duration - duration % (duration > 10000 ? 1000 : 10)) : "");
+    table_text(table, STYLE_FAINT,
+               duration > 0 ? FORMAT_DURATION(duration - duration % (duration > 10000 ? 1000 : 10))
+                            : "");
 }
 
 static void put_unit_detail(Table *table, const json_t *unit)
@@ -100,8 +107,10 @@ void units_show_probes(const json_t *unit)
         const char *outcome = json_get_string(probe, "outcome");
         bool stale = outcome && json_get_boolean(probe, "stale");
 
-        table_cell(table, STYLE_PLAIN, "%s%s", json_get_string(probe, "name"), json_get_boolean(probe, "diagnostic") ? " (diagnostic)" : "");
-        table_cell(table, stale ? STYLE_FAINT : style_of(outcome), "%s%s", outcome ?: "not run", stale ? " (stale)" : "");
+        table_cell(table, STYLE_PLAIN, "%s%s", json_get_string(probe, "name"),
+                   json_get_boolean(probe, "diagnostic") ? " (diagnostic)" : "");
+        table_cell(table, stale ? STYLE_FAINT : style_of(outcome), "%s%s", outcome ?: "not run",
+                   stale ? " (stale)" : "");
         table_text(table, STYLE_FAINT, units_format_age(probe, "age_ms").text);
         put_strip(table, json_get_string(probe, "recent") ?: "");
         put_latency(table, json_get_integer(probe, "duration_us"));
@@ -112,12 +121,14 @@ void units_show_probes(const json_t *unit)
 
 void units_show_incidents(const json_t *incidents)
 {
-    Table *table = TABLE(">ID", "STATE", "KIND", "TARGET", ">AGE", ">REPAIRS", ">AFFECTS", "~DETAIL");
+    Table *table =
+        TABLE(">ID", "STATE", "KIND", "TARGET", ">AGE", ">REPAIRS", ">AFFECTS", "~DETAIL");
     const json_t *incident;
     size_t i;
 
     json_array_foreach(incidents, i, incident) {
-        const char *state = json_get_string(incident, "state"), *verdict = json_get_string(incident, "verdict");
+        const char *state = json_get_string(incident, "state"),
+                   *verdict = json_get_string(incident, "verdict");
         const char *detail = json_get_string(incident, "detail") ?: "";
 
         table_cell(table, STYLE_PLAIN, "%lld", json_get_integer(incident, "id"));
@@ -126,8 +137,10 @@ void units_show_incidents(const json_t *incidents)
         table_text(table, STYLE_PLAIN, json_get_string(incident, "target"));
         table_text(table, STYLE_FAINT, units_format_age(incident, "age_ms").text);
         table_cell(table, STYLE_PLAIN, "%lld", json_get_integer(incident, "repairs"));
-        table_cell(table, STYLE_PLAIN, "%zu", json_array_size(json_object_get(incident, "affected")));
-        table_cell(table, STYLE_PLAIN, "%s%s%s%s", verdict ? "[" : "", verdict ?: "", verdict ? "] " : "", detail);
+        table_cell(table, STYLE_PLAIN, "%zu",
+                   json_array_size(json_object_get(incident, "affected")));
+        table_cell(table, STYLE_PLAIN, "%s%s%s%s", verdict ? "[" : "", verdict ?: "",
+                   verdict ? "] " : "", detail);
     }
     table_print(table);
 }
@@ -151,24 +164,29 @@ static void show_hold(const json_t *hold)
     ShortText left = units_format_age(hold, "left_ms");
 
     render_line(STYLE_WARN, "%s is held %s%s%s%s", json_get_string(hold, "unit") ?: "The machine",
-                *left.text ? "for another " : "until it is released", left.text, reason ? ": " : ".", reason ?: "");
+                *left.text ? "for another " : "until it is released", left.text,
+                reason ? ": " : ".", reason ?: "");
 }
 
 size_t units_show_summary(const json_t *status)
 {
-    const char *blocked = json_get_string(status, "blocked_because"), *problem = json_get_string(status, "journal_problem");
+    const char *blocked = json_get_string(status, "blocked_because"),
+               *problem = json_get_string(status, "journal_problem");
     const json_t *holds = json_object_get(status, "holds"), *hold;
     const struct {
         bool applies;
         Style style;
         const char *text, *more;
     } lines[] = {
-        {streq(json_get_string(status, "integrity"), "failed"), STYLE_BAD, "Integrity failure: see \"planarian incidents\"."},
+        {streq(json_get_string(status, "integrity"), "failed"), STYLE_BAD,
+         "Integrity failure: see \"planarian incidents\"."},
         {blocked, STYLE_BAD, "Mutation is blocked: ", blocked},
         {problem, STYLE_BAD, "Journal: ", problem},
-        {streq(json_get_string(status, "mode"), "observe"), STYLE_WARN, "The mode is \"observe\": nothing is repaired."},
+        {streq(json_get_string(status, "mode"), "observe"), STYLE_WARN,
+         "The mode is \"observe\": nothing is repaired."},
         {json_get_boolean(status, "maintenance"), STYLE_WARN, "A maintenance window is open."},
-        {json_get_boolean(status, "notices_failing"), STYLE_WARN, "Notices are not getting through; the log says why."},
+        {json_get_boolean(status, "notices_failing"), STYLE_WARN,
+         "Notices are not getting through; the log says why."},
     };
     size_t printed = 1 + json_array_size(holds), i;
 

@@ -1,5 +1,6 @@
 /* cli/units.h: the daemon's status as tables, for `status` and `watch`. */
 #pragma once
+#include "base/time-util.h"
 #include "cli/render.h"
 
 /* A duration in milliseconds under that key, to the second; "" if there is none. */

@@ -16,7 +16,8 @@ static json_t *word(const char *text)
 
 static json_t *age_of(const Request *request, usec_t moment)
 {
-    return json_integer((json_int_t)(usec_sub(request->daemon->sink.now.clock, moment) / USEC_PER_MSEC));
+    return json_integer(
+        (json_int_t)(usec_sub(request->daemon->sink.now.clock, moment) / USEC_PER_MSEC));
 }
 
 json_t *describe_moment(const Daemon *daemon, usec_t clock)
@@ -81,7 +82,8 @@ static json_t *describe_candidates(const Model *model, const Incident *incident)
     json_t *list = json_array();
 
     VECTOR_FOREACH(candidate, candidates)
-        json_array_append_new(list, json_pack("{s:s, s:o}", "action", candidate->action, "target", json_text(candidate->target)));
+        json_array_append_new(list, json_pack("{s:s, s:o}", "action", candidate->action, "target",
+                                              json_text(candidate->target)));
     VECTOR_CLEAR(candidates);
     return list;
 }
@@ -90,7 +92,8 @@ json_t *describe_incident(const Request *request, const Incident *incident)
 {
     const Model *model = request->daemon->model;
     const Unit *unit = model_unit(model, incident->target);
-    bool in_detail = actor_may_inspect(&request->actor, unit), open = incident->phase == INCIDENT_OPEN;
+    bool in_detail = actor_may_inspect(&request->actor, unit),
+         open = incident->phase == INCIDENT_OPEN;
     /* The target of a finding may be a path. */
     bool hidden = !in_detail && incident->type == INCIDENT_INTEGRITY;
     _cleanup_free_ char ***affected = map_entries(&incident->affected);
@@ -124,7 +127,8 @@ json_t *describe_hold(const Request *request, const Hold *hold)
     put(json, "id", json_integer((json_int_t)hold->id));
     put(json, "unit", json_text(hold->unit));
     put(json, "until", hold->until ? describe_moment(daemon, hold->until) : json_null());
-    put(json, "left_ms", hold->until ? json_milliseconds(usec_sub(hold->until, daemon->sink.now.clock)) : NULL);
+    put(json, "left_ms",
+        hold->until ? json_milliseconds(usec_sub(hold->until, daemon->sink.now.clock)) : NULL);
     put(json, "reason", json_text(in_detail ? hold->reason : NULL));
     return json;
 }

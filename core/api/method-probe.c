@@ -17,7 +17,8 @@ static bool choose(const Request *request, const char *name, Chosen *chosen)
 
         unit = request_find_unit(request, id);
     }
-    if (!unit || !actor_may_inspect(&request->actor, unit) || unit->config->user_scope != unit->instance)
+    if (!unit || !actor_may_inspect(&request->actor, unit) ||
+        unit->config->user_scope != unit->instance)
         return false;
     VECTOR_FOREACH(probe, unit->probes)
         if (!slash || streq((*probe)->config->name, slash + 1))
@@ -50,7 +51,8 @@ static void run_chosen(Request *request, const Chosen *chosen)
         if (probe->config->side_effects > SIDE_EFFECTS_NONE && request->actor.administrator)
             RECORD_BY(daemon_sink(daemon), &request->actor, RECORD_REQUESTED, .action = "probe run",
                       .unit = probe->unit->id, .probe = probe->config->name);
-        probing_ask(daemon->probing, probe, results_collect, results_expect(results, probe->unit->id, probe->config->name));
+        probing_ask(daemon->probing, probe, results_collect,
+                    results_expect(results, probe->unit->id, probe->config->name));
     }
     results_close(results);
 }
@@ -69,8 +71,10 @@ void method_probe_run(Request *request)
         choose_all(request->daemon->model, &chosen);
 
     if (unknown)
-        request_fail(request, request->actor.administrator ? EXIT_USAGE : EXIT_DENIED,
-                     "\"%.200s\" names no probe that you can run; \"planarian status UNIT\" lists them", unknown);
+        request_fail(
+            request, request->actor.administrator ? EXIT_USAGE : EXIT_DENIED,
+            "\"%.200s\" names no probe that you can run; \"planarian status UNIT\" lists them",
+            unknown);
     else
         run_chosen(request, &chosen);
     VECTOR_CLEAR(chosen);

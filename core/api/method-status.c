@@ -5,7 +5,9 @@
 /* Worst first, and within a status those with a warning first. */
 static unsigned rank_of(const Unit *unit, usec_t now)
 {
-    return unit->status == STATUS_RUNNING && unit_exit_status(unit, now) == EXIT_WARN ? STATUS_UNKNOWN : unit->status;
+    return unit->status == STATUS_RUNNING && unit_exit_status(unit, now) == EXIT_WARN
+               ? STATUS_UNKNOWN
+               : unit->status;
 }
 
 /* A template's id stands for all its instances. */
@@ -18,7 +20,8 @@ static ExitStatus list_units(const Request *request, const char *name, json_t *r
 {
     const Model *model = request->daemon->model;
     const Unit *named = request_find_unit(request, name);
-    size_t limit = json_get_integer(request->params, "limit") ?: SIZE_MAX, counts[STATUS_COUNT] = {0};
+    size_t limit = (size_t)json_get_integer(request->params, "limit") ?: SIZE_MAX,
+           counts[STATUS_COUNT] = {0};
     usec_t now = request->daemon->sink.now.clock;
     json_t *units = json_array(), *totals = json_object();
     ExitStatus worst = EXIT_OK;
@@ -48,7 +51,10 @@ static json_t *why_blocked(const Request *request)
 
     if (blocked)
         return json_text(request->actor.administrator ? blocked : "an administrator can see why");
-    return full ? json_textf("NoSpace: %s is below its threshold, so only emergency collection may start", full->id) : NULL;
+    return full ? json_textf(
+                      "NoSpace: %s is below its threshold, so only emergency collection may start",
+                      full->id)
+                : NULL;
 }
 
 static json_t *describe_machine(const Request *request)
@@ -62,12 +68,14 @@ static json_t *describe_machine(const Request *request)
         notices_failing |= channel->failures > 0;
     VECTOR_FOREACH(hold, daemon->state.holds)
         json_array_append_new(holds, describe_hold(request, hold));
-    return json_pack("{s:I, s:s, s:o*, s:s, s:o*, s:s, s:b, s:o, s:b}", "ticks", (json_int_t)daemon->ticks, "mutation",
-                     blocked ? "blocked" : "allowed", "blocked_because", blocked, "integrity",
-                     daemon_integrity_failed(daemon) ? "failed" : "ok", "journal_problem",
-                     *journal->problem && request->actor.administrator ? json_text(journal->problem) : NULL, "mode",
-                     daemon->config->settings.observe_only ? "observe" : "repair", "maintenance",
-                     daemon->model->circumstances.open_windows.n > 0, "holds", holds, "notices_failing", notices_failing);
+    return json_pack(
+        "{s:I, s:s, s:o*, s:s, s:o*, s:s, s:b, s:o, s:b}", "ticks", (json_int_t)daemon->ticks,
+        "mutation", blocked ? "blocked" : "allowed", "blocked_because", blocked, "integrity",
+        daemon_integrity_failed(daemon) ? "failed" : "ok", "journal_problem",
+        *journal->problem && request->actor.administrator ? json_text(journal->problem) : NULL,
+        "mode", daemon->config->settings.observe_only ? "observe" : "repair", "maintenance",
+        daemon->model->circumstances.open_windows.n > 0, "holds", holds, "notices_failing",
+        notices_failing);
 }
 
 void method_status(Request *request)
@@ -80,7 +88,8 @@ void method_status(Request *request)
 
     json_t *result = describe_machine(request);
     ExitStatus status = list_units(request, name, result);
-    request_reply(request, daemon_integrity_failed(request->daemon) ? EXIT_INTEGRITY : status, result);
+    request_reply(request, daemon_integrity_failed(request->daemon) ? EXIT_INTEGRITY : status,
+                  result);
 }
 
 void method_incidents(Request *request)

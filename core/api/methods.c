@@ -7,10 +7,15 @@ typedef struct Method {
     Needs needs;
 } Method;
 
-#define WEAK(name, handler, ...) __attribute__((weak)) void method_##handler(Request *request) { request_fail(request, EXIT_USAGE, "not built"); }
+#define WEAK(name, handler, ...)                                  \
+    __attribute__((weak)) void method_##handler(Request *request) \
+    {                                                             \
+        request_fail(request, EXIT_USAGE, "not built");           \
+    }
 METHODS(WEAK)
 
-#define AS_ROW(name, handler, access, needs) {name, method_##handler, ACCESS_##access, NEEDS_##needs},
+#define AS_ROW(name, handler, access, needs) \
+    {name, method_##handler, ACCESS_##access, NEEDS_##needs},
 static const Method methods[] = {METHODS(AS_ROW)};
 
 static const Method *find_method(const char *name)
@@ -49,7 +54,8 @@ Unit *request_find_unit(const Request *request, const char *name)
     if (!name)
         return NULL;
 
-    _cleanup_free_ char *id = xasprintf("service:%s", name), *service = xasprintf("%s.service", name);
+    _cleanup_free_ char *id = xasprintf("service:%s", name),
+                        *service = xasprintf("%s.service", name);
     Unit *found = find_by_id(request, name) ?: find_by_id(request, id);
     if (found)
         return found;
@@ -72,7 +78,8 @@ Unit *request_unit(Request *request)
     Unit *unit = request_find_unit(request, name);
 
     if (!unit)
-        request_fail(request, EXIT_USAGE, "There is no unit \"%.200s\"; \"planarian status\" lists them", name ?: "");
+        request_fail(request, EXIT_USAGE,
+                     "There is no unit \"%.200s\"; \"planarian status\" lists them", name ?: "");
     return unit;
 }
 
@@ -81,7 +88,8 @@ static bool is_allowed(const Request *request, const Method *method)
     if (method->access == ACCESS_ANYONE || request->actor.administrator)
         return true;
     return method->access == ACCESS_OWNER &&
-           actor_may_inspect(&request->actor, request_find_unit(request, json_get_string(request->params, "unit")));
+           actor_may_inspect(&request->actor,
+                             request_find_unit(request, json_get_string(request->params, "unit")));
 }
 
 void method_dispatch(Request *request, const char *name)

@@ -23,12 +23,14 @@ json_t *json_milliseconds(usec_t duration)
 
 Results *results_new(ResultsDone done, void *userdata)
 {
-    return xmemdup(&(Results){json_array(), .owed = 1, .done = done, .userdata = userdata}, sizeof(Results));
+    return xmemdup(&(Results){json_array(), .owed = 1, .done = done, .userdata = userdata},
+                   sizeof(Results));
 }
 
 void *results_expect(Results *results, const char *unit, const char *probe)
 {
-    Place place = {results, json_pack("{s:o, s:o}", "unit", json_text(unit), "probe", json_text(probe))};
+    Place place = {results,
+                   json_pack("{s:o, s:o}", "unit", json_text(unit), "probe", json_text(probe))};
 
     json_array_append_new(results->list, place.entry);
     results->owed++;
@@ -51,13 +53,18 @@ void results_collect(const ProbeResult *result, void *userdata)
 
     for (size_t phase = 0; phase < PHASE_COUNT; phase++)
         if (result->phase_duration[phase] > 0)
-            json_object_set_new(phases, phase_names[phase], json_milliseconds(result->phase_duration[phase]));
-    json_object_update_new(place->entry, json_pack("{s:s, s:s, s:o, s:o, s:o, s:s, s:b, s:s*}", "outcome",
-                           outcome_names[result->outcome], "phase", phase_names[result->phase], "duration_ms",
-                           json_milliseconds(result->duration), "phases_ms", phases, "detail", json_text(result->detail),
-                           "output", output, "truncated", result->truncated, "certificate_expires",
-                           result->cert_expiry ? FORMAT_TIMESTAMP(result->cert_expiry) : NULL));
+            json_object_set_new(phases, phase_names[phase],
+                                json_milliseconds(result->phase_duration[phase]));
+    json_object_update_new(
+        place->entry,
+        json_pack("{s:s, s:s, s:o, s:o, s:o, s:s, s:b, s:s*}", "outcome",
+                  outcome_names[result->outcome], "phase", phase_names[result->phase],
+                  "duration_ms", json_milliseconds(result->duration), "phases_ms", phases, "detail",
+                  json_text(result->detail), "output", output, "truncated", result->truncated,
+                  "certificate_expires",
+                  result->cert_expiry ? FORMAT_TIMESTAMP(result->cert_expiry) : NULL));
 
-    place->results->status = exit_status_worse(place->results->status, outcome_exit_status(result->outcome));
+    place->results->status =
+        exit_status_worse(place->results->status, outcome_exit_status(result->outcome));
     results_close(place->results);
 }

@@ -1,4 +1,5 @@
-/* core/api/results.h: what `probe run` answers, whether the daemon ran the probes or the command. */
+/* core/api/results.h: what `probe run` answers, whether the daemon ran the probes or the command.
+ */
 #pragma once
 #include "base/json.h"
 #include "core/exit-status.h"

@@ -19,12 +19,22 @@
 #define ACCEPT_PAUSE (100 * USEC_PER_MSEC)
 
 /* Other users together cannot take the connections that administrators need. */
-enum { CONNECTIONS_PER_USER = 16, CONNECTIONS_OF_USERS = 128, CONNECTIONS_OF_ADMINISTRATORS = 512 };
+enum {
+    CONNECTIONS_PER_USER = 16,
+    CONNECTIONS_OF_USERS = 128,
+    CONNECTIONS_OF_ADMINISTRATORS = 512
+};
 /* Nor can they fill the journal: a burst of changes, and then one in each period. */
-enum { CHANGES_BURST = 20 };
+enum {
+    CHANGES_BURST = 20
+};
 #define CHANGE_PERIOD (30 * USEC_PER_SEC)
 
-typedef enum Stage { STAGE_READING, STAGE_HANDLING, STAGE_WRITING } Stage;
+typedef enum Stage {
+    STAGE_READING,
+    STAGE_HANDLING,
+    STAGE_WRITING
+} Stage;
 
 typedef struct Connection {
     Request request;
@@ -68,7 +78,8 @@ static void connection_free(Connection *connection)
 static void write_answer(Connection *connection)
 {
     const Buffer *answer = &connection->buffer;
-    ssize_t n = send(connection->fd, answer->data + connection->sent, answer->size - connection->sent, MSG_NOSIGNAL);
+    ssize_t n = send(connection->fd, answer->data + connection->sent,
+                     answer->size - connection->sent, MSG_NOSIGNAL);
 
     connection->sent += MAX(n, 0);
     if (connection->sent == answer->size || (n < 0 && errno != EAGAIN))
@@ -128,7 +139,8 @@ static void on_durable(bool durable, void *userdata)
     }
     json_decref(connection->result);
     request_fail(&connection->request, EXIT_FAILED,
-                 "The journal could not record this. It holds for now, but may not survive a restart of planariad");
+                 "The journal could not record this. It holds for now, but may not survive a "
+                 "restart of planariad");
 }
 
 void request_reply_durably(Request *request, ExitStatus status, json_t *result)
@@ -163,7 +175,8 @@ static bool take_allowance(Server *server, uid_t uid)
 static void handle(Connection *connection)
 {
     Request *request = &connection->request;
-    _cleanup_(json_decrefp) json_t *message = json_loadb(connection->buffer.data, connection->buffer.size, 0, NULL);
+    _cleanup_(json_decrefp) json_t *message =
+        json_loadb(connection->buffer.data, connection->buffer.size, 0, NULL);
     const char *method = json_get_string(message, "method");
     Actor actor;
 
@@ -182,8 +195,10 @@ static void handle(Connection *connection)
 
     if (!method)
         request_fail(request, EXIT_USAGE, "A request is a line of JSON with a \"method\"");
-    else if (!actor.administrator && method_records(method) && !take_allowance(connection->server, actor.uid))
-        request_fail(request, EXIT_DENIED, "Too many changes from one user; try again in %s", FORMAT_DURATION(CHANGE_PERIOD));
+    else if (!actor.administrator && method_records(method) &&
+             !take_allowance(connection->server, actor.uid))
+        request_fail(request, EXIT_DENIED, "Too many changes from one user; try again in %s",
+                     FORMAT_DURATION(CHANGE_PERIOD));
     else
         method_dispatch(request, method);
 }
@@ -191,7 +206,8 @@ static void handle(Connection *connection)
 static void read_request(Connection *connection)
 {
     Buffer *buffer = &connection->buffer;
-    size_t size_max = connection->request.actor.administrator ? ADMINISTRATOR_REQUEST_SIZE_MAX : REQUEST_SIZE_MAX;
+    size_t size_max =
+        connection->request.actor.administrator ? ADMINISTRATOR_REQUEST_SIZE_MAX : REQUEST_SIZE_MAX;
     ssize_t n = buffer_read(buffer, connection->fd, MAX(buffer->size, 4096));
 
     if (n == -EAGAIN)
@@ -199,7 +215,8 @@ static void read_request(Connection *connection)
     if (n < 0 || buffer->size == 0)
         connection_free(connection);
     else if (buffer->size > size_max)
-        request_fail(&connection->request, EXIT_USAGE, "The request is larger than %s", FORMAT_SIZE(size_max));
+        request_fail(&connection->request, EXIT_USAGE, "The request is larger than %s",
+                     FORMAT_SIZE(size_max));
     else if (n == 0 || memchr(buffer->data + buffer->size - n, '\n', n))
         handle(connection);
 }
@@ -248,7 +265,8 @@ static void admit(Server *server, int fd)
     Daemon *daemon = server->daemon;
     Actor actor = {0};
 
-    if (actor_from_socket(fd, &daemon->administrators, &actor) < 0 || !has_room_for(server, &actor)) {
+    if (actor_from_socket(fd, &daemon->administrators, &actor) < 0 ||
+        !has_room_for(server, &actor)) {
         send(fd, refusal, sizeof refusal - 1, MSG_NOSIGNAL);
         actor_done(&actor);
         close(fd);
@@ -307,7 +325,8 @@ int server_new(Daemon *daemon, int *listener, Server **ret)
     if (*listener < 0)
         return *listener;
 
-    int r = sd_event_add_io(daemon->event, &server->listener, *listener, EPOLLIN, on_connect, server);
+    int r =
+        sd_event_add_io(daemon->event, &server->listener, *listener, EPOLLIN, on_connect, server);
     if (r < 0)
         return log_error_errno(r, "Cannot watch the socket");
     server->daemon = daemon;

@@ -67,7 +67,8 @@ static void report(const Action *action, const char *failure)
     if (failure && action->kind == EFFECT_NOTIFY)
         log_warning("A notice was not delivered, and will be sent again: %s", failure);
     else if (failure && action->id == 0 && action->agent_id == 0)
-        log_warning("Cannot %s %s: %s", action->kind == EFFECT_STOP ? "stop" : "start", action->unit, failure);
+        log_warning("Cannot %s %s: %s", action->kind == EFFECT_STOP ? "stop" : "start",
+                    action->unit, failure);
 
     if (action->agent_id != 0)
         model_agent_ended(model, action->agent_id, failure);
@@ -103,7 +104,8 @@ static void start_agent(Action *action)
 {
     const Daemon *daemon = action->daemon;
 
-    action->agent = agent_start(daemon->event, daemon->places->run, action->agent_id, &action->command, on_agent_done, action);
+    action->agent = agent_start(daemon->event, daemon->places->run, action->agent_id,
+                                &action->command, on_agent_done, action);
 }
 
 static ServiceVerb verb_of(const Action *action)
@@ -158,7 +160,8 @@ static void send_notice(bool durable, void *userdata)
         start_agent(action);
         return;
     }
-    action->request = pooled_probe_new(action->daemon->pool, action->webhook, on_webhook_done, action);
+    action->request =
+        pooled_probe_new(action->daemon->pool, action->webhook, on_webhook_done, action);
     pooled_probe_submit(action->request);
 }
 
@@ -167,11 +170,12 @@ static char *notice_to_json(const Notice *notice)
     struct utsname machine;
 
     uname(&machine);
-    _cleanup_(json_decrefp) json_t *json = json_pack(
-        "{s:o, s:o?, s:o, s:o, s:I, s:s, s:o}", "event", json_text(notice->event), "incident",
-        notice->incident ? json_integer((json_int_t)notice->incident) : NULL, "target", json_text(notice->target),
-        "summary", json_text(notice->summary), "id", (json_int_t)notice->id, "time",
-        FORMAT_TIMESTAMP(notice->time), "host", json_text(machine.nodename));
+    _cleanup_(json_decrefp) json_t *json =
+        json_pack("{s:o, s:o?, s:o, s:o, s:I, s:s, s:o}", "event", json_text(notice->event),
+                  "incident", notice->incident ? json_integer((json_int_t)notice->incident) : NULL,
+                  "target", json_text(notice->target), "summary", json_text(notice->summary), "id",
+                  (json_int_t)notice->id, "time", FORMAT_TIMESTAMP(notice->time), "host",
+                  json_text(machine.nodename));
     _cleanup_free_ char *text = json_dumps(json, JSON_COMPACT);
     return xasprintf("%s\n", text);
 }
@@ -187,7 +191,8 @@ static void prepare_notice(Action *action, const Effect *effect)
         free(action->webhook->body);
         action->webhook->body = json;
     } else {
-        action->command = (AgentCommand){strv_copy(effect->target->argv), .input = json, .timeout = NOTICE_COMMAND_TIMEOUT};
+        action->command = (AgentCommand){strv_copy(effect->target->argv), .input = json,
+                                         .timeout = NOTICE_COMMAND_TIMEOUT};
     }
 }
 
@@ -199,7 +204,8 @@ static void prepare_repair(Action *action, const Effect *effect)
     action->repair = effect->step->action;
     action->emergency = effect->emergency;
     action->command = (AgentCommand){strv_copy(effect->step->argv), strv_copy(STRV(variable)),
-                                     .timeout = unit->config->repair_timeout, .as_user = unit->instance, .uid = unit->uid};
+                                     .timeout = unit->config->repair_timeout,
+                                     .as_user = unit->instance, .uid = unit->uid};
 }
 
 void actions_queue(Actions *actions, const Effect *effect)
@@ -243,7 +249,8 @@ Actions *actions_new(Daemon *daemon)
 
             action->kind = agent->channel != 0 ? EFFECT_NOTIFY : EFFECT_REPAIR;
             action->agent_id = agent->id;
-            action->agent = agent_adopt(daemon->event, daemon->places->run, agent->id, on_agent_done, action);
+            action->agent =
+                agent_adopt(daemon->event, daemon->places->run, agent->id, on_agent_done, action);
         }
     return actions;
 }

@@ -25,7 +25,8 @@ bool changes_can_collect(const Daemon *daemon)
     return false;
 }
 
-void changes_collect(Daemon *daemon, bool emergency, void (*done)(const char *failure, void *userdata), void *userdata)
+void changes_collect(Daemon *daemon, bool emergency,
+                     void (*done)(const char *failure, void *userdata), void *userdata)
 {
     done("no collector", userdata);
 }

@@ -13,5 +13,7 @@ void changes_stop(Daemon *daemon);
 
 bool changes_can_collect(const Daemon *daemon);
 
-/* done runs once, perhaps at once and at the latest in changes_stop(); failure is NULL if it worked. */
-void changes_collect(Daemon *daemon, bool emergency, void (*done)(const char *failure, void *userdata), void *userdata);
+/* done runs once, perhaps at once and at the latest in changes_stop(); failure is NULL if it
+ * worked. */
+void changes_collect(Daemon *daemon, bool emergency,
+                     void (*done)(const char *failure, void *userdata), void *userdata);

@@ -102,7 +102,8 @@ static void settle(Daemon *daemon)
     if (ticking)
         tick(daemon);
     daemon->model->circumstances.can_collect = changes_can_collect(daemon);
-    usec_t wake = MIN(daemon->next_tick, daemon->stop_by ?: USEC_INFINITY), wanted = model_settle(daemon->model);
+    usec_t wake = MIN(daemon->next_tick, daemon->stop_by ?: USEC_INFINITY),
+           wanted = model_settle(daemon->model);
 
     changes_settle(daemon, ticking);
     if (ticking) {
@@ -185,7 +186,8 @@ void daemon_configure(Daemon *daemon, Config *config, const Actor *actor)
 
     daemon->config = config;
     if (old && old->fingerprint != config->fingerprint)
-        RECORD_BY(daemon_sink(daemon), actor, RECORD_CONFIG_CHANGED, .fingerprint = config->fingerprint, .detail = detail);
+        RECORD_BY(daemon_sink(daemon), actor, RECORD_CONFIG_CHANGED,
+                  .fingerprint = config->fingerprint, .detail = detail);
     conditions_observer_configure(daemon->conditions, config);
     model_configure(daemon_model(daemon), config, conditions_observer_get(daemon->conditions));
     observe_windows(daemon);
@@ -232,7 +234,9 @@ static int open_pool(Daemon *daemon)
     static const ConditionsHandlers handlers = {on_conditions_changed, on_sleeping, on_resumed};
     _cleanup_free_ char *prober = places_helper("planarian-prober");
 
-    int r = probe_pool_new(daemon->event, &(ProbePoolOptions){prober, daemon->config->settings.sandbox_user}, &daemon->pool);
+    int r = probe_pool_new(daemon->event,
+                           &(ProbePoolOptions){prober, daemon->config->settings.sandbox_user},
+                           &daemon->pool);
     if (r < 0)
         return r;
     daemon->conditions = conditions_observer_new(daemon->event, prober, &handlers, daemon);

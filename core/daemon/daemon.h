@@ -58,7 +58,8 @@ typedef struct Daemon {
     bool reopen;      /* It is stopping only to start afresh, on a recovered journal. */
 } Daemon;
 
-/* Logs what is wrong. *listener is the socket: it is opened if it is -1, and outlasts the daemon. */
+/* Logs what is wrong. *listener is the socket: it is opened if it is -1, and outlasts the daemon.
+ */
 ExitStatus daemon_new(const Places *places, int *listener, Daemon **ret);
 Daemon *daemon_free(Daemon *daemon);
 

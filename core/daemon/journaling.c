@@ -16,7 +16,8 @@ typedef struct EndedAgent {
 
 void daemon_when_durable(Daemon *daemon, WhenDurable run, void *userdata)
 {
-    VECTOR_PUSH(daemon->awaiting, (Awaiting){daemon->state.seq, daemon->sink.now.clock, run, userdata});
+    VECTOR_PUSH(daemon->awaiting,
+                (Awaiting){daemon->state.seq, daemon->sink.now.clock, run, userdata});
     sd_event_source_set_enabled(daemon->settler, SD_EVENT_ONESHOT);
 }
 
@@ -30,13 +31,15 @@ static void run_awaiting(Daemon *daemon, bool give_up)
         Awaiting next = daemon->awaiting.items[n];
         bool durable = status->health != STORE_INTEGRITY && next.seq <= status->usage.head.seq;
 
-        if (!durable && !give_up && status->health == STORE_OK && daemon->sink.now.clock < next.since + DURABLE_PATIENCE)
+        if (!durable && !give_up && status->health == STORE_OK &&
+            daemon->sink.now.clock < next.since + DURABLE_PATIENCE)
             break;
         next.run(durable, next.userdata);
     }
     if (n > 0) {
         daemon->awaiting.n -= n;
-        memmove(daemon->awaiting.items, daemon->awaiting.items + n, daemon->awaiting.n * sizeof(Awaiting));
+        memmove(daemon->awaiting.items, daemon->awaiting.items + n,
+                daemon->awaiting.n * sizeof(Awaiting));
     }
 }
 
@@ -58,7 +61,9 @@ static void on_record(const Record *record, void *userdata)
 
     store_append(daemon->store, record);
     if (record->kind == RECORD_AGENT_ENDED)
-        daemon_when_durable(daemon, forget_agent, xmemdup(&(EndedAgent){daemon->places->run, record->id}, sizeof(EndedAgent)));
+        daemon_when_durable(
+            daemon, forget_agent,
+            xmemdup(&(EndedAgent){daemon->places->run, record->id}, sizeof(EndedAgent)));
     changes_record(daemon, record);
 }
 
@@ -78,10 +83,14 @@ static const char *why_blocked(const StoreStatus *status)
     case STORE_IO_ERROR:
         return "the journal cannot be written";
     case STORE_NO_SPACE:
-        return status->sentinel.raised ? "RecoveryFailed: the journal met NoSpace; free some, then run \"planarian resolve " STORE_SENTINEL_ID " --manual-repaired\""
+        return status->sentinel.raised ? "RecoveryFailed: the journal met NoSpace; free some, then "
+                                         "run \"planarian resolve " STORE_SENTINEL_ID
+                                         " --manual-repaired\""
                                        : "NoSpace: the journal cannot be written";
     default:
-        return status->sentinel.raised ? "RecoveryFailed: the journal met NoSpace; run \"planarian resolve " STORE_SENTINEL_ID " --manual-repaired\"" : NULL;
+        return status->sentinel.raised ? "RecoveryFailed: the journal met NoSpace; run \"planarian "
+                                         "resolve " STORE_SENTINEL_ID " --manual-repaired\""
+                                       : NULL;
     }
 }
 
@@ -91,9 +100,12 @@ void journaling_review(Daemon *daemon)
     const char *blocked = why_blocked(status);
 
     if (blocked) {
-        _cleanup_free_ char *summary = xasprintf("Nothing is changed on this machine: %s. %s", blocked, status->problem);
+        _cleanup_free_ char *summary =
+            xasprintf("Nothing is changed on this machine: %s. %s", blocked, status->problem);
 
-        sink_raise(&daemon->sink, status->health == STORE_INTEGRITY ? INCIDENT_INTEGRITY : INCIDENT_RECOVERY, JOURNAL_TARGET, summary);
+        sink_raise(&daemon->sink,
+                   status->health == STORE_INTEGRITY ? INCIDENT_INTEGRITY : INCIDENT_RECOVERY,
+                   JOURNAL_TARGET, summary);
     } else {
         sink_resolve(&daemon->sink, NULL, JOURNAL_TARGET, "The journal is in order again.");
     }
@@ -113,9 +125,11 @@ int journaling_open(Daemon *daemon)
     const StoreCallbacks callbacks = {on_durable, on_health, daemon};
 
     daemon->sink = (Sink){.state = &daemon->state, .write = on_record, .userdata = daemon};
-    int r = store_open(daemon->event, daemon->places, daemon->config->settings.journal_size, &daemon->state, &callbacks, &daemon->store);
+    int r = store_open(daemon->event, daemon->places, daemon->config->settings.journal_size,
+                       &daemon->state, &callbacks, &daemon->store);
     if (r == -EBUSY)
-        log_error("%s is in use: another planariad is running, or the watchdog is at work", daemon->places->journal);
+        log_error("%s is in use: another planariad is running, or the watchdog is at work",
+                  daemon->places->journal);
     else if (r < 0)
         log_error_errno(r, "Cannot open the journal in %s", daemon->places->journal);
     return r;
@@ -128,8 +142,10 @@ bool journaling_start(Daemon *daemon)
     sd_id128_t boot = {0};
 
     sd_id128_get_boot(&boot);
-    daemon->new_boot = sink_start_clock(&daemon->sink, SD_ID128_TO_STRING(boot), clock_now(CLOCK_BOOTTIME), clock_now(CLOCK_REALTIME));
-    RECORD(&daemon->sink, RECORD_DAEMON_STARTED, .version = PACKAGE_VERSION, .fingerprint = daemon->config->fingerprint, .detail = detail);
+    daemon->new_boot = sink_start_clock(&daemon->sink, SD_ID128_TO_STRING(boot),
+                                        clock_now(CLOCK_BOOTTIME), clock_now(CLOCK_REALTIME));
+    RECORD(&daemon->sink, RECORD_DAEMON_STARTED, .version = PACKAGE_VERSION,
+           .fingerprint = daemon->config->fingerprint, .detail = detail);
     return daemon->new_boot && knew_a_boot;
 }
 

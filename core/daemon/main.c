@@ -10,12 +10,13 @@
 #include "base/log.h"
 #include "core/daemon/daemon.h"
 
-static const char usage[] = "usage: planariad [--home DIR]\n\n"
-                            "Watches this machine's services and repairs them. It stays in the foreground,\n"
-                            "reloads on SIGHUP and stops on SIGTERM.\n\n"
-                            "  --home DIR   Use the private instance in DIR (also $PLANARIAN_HOME)\n"
-                            "  --help       Show this help\n"
-                            "  --version    Show the version\n";
+static const char usage[] =
+    "usage: planariad [--home DIR]\n\n"
+    "Watches this machine's services and repairs them. It stays in the foreground,\n"
+    "reloads on SIGHUP and stops on SIGTERM.\n\n"
+    "  --home DIR   Use the private instance in DIR (also $PLANARIAN_HOME)\n"
+    "  --help       Show this help\n"
+    "  --version    Show the version\n";
 
 /* The loop takes these through descriptors, and threads inherit the mask. */
 static void block_signals(void)

@@ -8,7 +8,9 @@
 #define SLOW_TICK (500 * USEC_PER_MSEC)
 #define SLOW_TICK_WARNING_SPACING USEC_PER_MINUTE
 #define CANARY_PROMPT (500 * USEC_PER_MSEC)
-enum { PROBES_NAMED = 10 };
+enum {
+    PROBES_NAMED = 10
+};
 
 struct Probing {
     Daemon *daemon;
@@ -68,7 +70,8 @@ static void watch_process(Runner *runner, pid_t pid)
     int fd = pidfd_open(pid, 0);
     if (fd < 0)
         return;
-    if (sd_event_add_io(runner->probing->daemon->event, &runner->exit_watch, fd, EPOLLIN, on_process_exit, runner) < 0)
+    if (sd_event_add_io(runner->probing->daemon->event, &runner->exit_watch, fd, EPOLLIN,
+                        on_process_exit, runner) < 0)
         close(fd);
     else
         sd_event_source_set_io_fd_own(runner->exit_watch, true);
@@ -91,8 +94,9 @@ static bool lost_reservation(const Runner *runner)
 {
     const StoreStatus *status = store_status(runner->probing->daemon->store);
 
-    return runner->probe->unit->config->storage == STORAGE_JOURNAL && runner->probe->spec->kind == PROBE_FILESYSTEM &&
-           status->health != STORE_INTEGRITY && !status->reservation_intact;
+    return runner->probe->unit->config->storage == STORAGE_JOURNAL &&
+           runner->probe->spec->kind == PROBE_FILESYSTEM && status->health != STORE_INTEGRITY &&
+           !status->reservation_intact;
 }
 
 static void on_result(const ProbeResult *reported, void *userdata)
@@ -124,7 +128,8 @@ static Runner *runner_of(Probing *probing, Probe *probe)
     if (!probe->runner) {
         Runner *runner = probe->runner = new0(Runner, 1);
 
-        *runner = (Runner){probing, probe, pooled_probe_new(probing->daemon->pool, probe->spec, on_result, runner)};
+        *runner = (Runner){probing, probe,
+                           pooled_probe_new(probing->daemon->pool, probe->spec, on_result, runner)};
     }
     return probe->runner;
 }
@@ -147,7 +152,8 @@ void probing_ask(Probing *probing, Probe *probe, ProbeDone done, void *userdata)
 
 void probing_drop(Probe *probe)
 {
-    static const ProbeResult gone = {OUTCOME_ABANDONED, .phase = PHASE_RUN, .detail = "the probe was removed"};
+    static const ProbeResult gone = {OUTCOME_ABANDONED, .phase = PHASE_RUN,
+                                     .detail = "the probe was removed"};
     Runner *runner = probe->runner;
 
     if (!runner)
@@ -163,7 +169,8 @@ static void on_canary(const ProbeResult *result, void *userdata)
 {
     Probing *probing = userdata;
 
-    model_canary_done(daemon_model(probing->daemon), result->outcome != OUTCOME_PASS || result->duration > CANARY_PROMPT);
+    model_canary_done(daemon_model(probing->daemon),
+                      result->outcome != OUTCOME_PASS || result->duration > CANARY_PROMPT);
 }
 
 /* One probe answers both questions: whether the pool is prompt, and how loaded the machine is. */
@@ -208,9 +215,9 @@ void probing_report_slow_tick(Probing *probing)
     if (ran.n > 1)
         qsort(ran.items, ran.n, sizeof(Probe *), slowest_first);
     for (size_t i = 0; i < MIN(ran.n, PROBES_NAMED); i++)
-        buffer_printf(&names, "%s %s/%s (%s)", i == 0 ? ":" : ",", ran.items[i]->unit->id, ran.items[i]->config->name,
-                      FORMAT_DURATION(ran.items[i]->evidence.duration));
-    log_warning("A tick took %s, more than 500ms, with %zu probes%s%s", FORMAT_DURATION(took), ran.n,
-                buffer_text(&names), ran.n > PROBES_NAMED ? ", and faster ones" : "");
+        buffer_printf(&names, "%s %s/%s (%s)", i == 0 ? ":" : ",", ran.items[i]->unit->id,
+                      ran.items[i]->config->name, FORMAT_DURATION(ran.items[i]->evidence.duration));
+    log_warning("A tick took %s, more than 500ms, with %zu probes%s%s", FORMAT_DURATION(took),
+                ran.n, buffer_text(&names), ran.n > PROBES_NAMED ? ", and faster ones" : "");
     VECTOR_CLEAR(ran);
 }

@@ -73,7 +73,8 @@ static int install_staged(const Places *places)
 {
     _cleanup_free_ char *staged = staged_path(places);
 
-    return rename(staged, places->desired) < 0 ? log_error_errno(errno, "Cannot rename %s", staged) : 0;
+    return rename(staged, places->desired) < 0 ? log_error_errno(errno, "Cannot rename %s", staged)
+                                               : 0;
 }
 
 int reload_finish_accept(Daemon *daemon)
@@ -99,7 +100,8 @@ static void *load(void *userdata)
     const char *manifest = reloader->manifest;
 
     reloader->administrators = administrators_find();
-    reloader->config = manifest ? config_load_with_desired(places, reloader->name, manifest, strlen(manifest), &reloader->mistakes)
+    reloader->config = manifest ? config_load_with_desired(places, reloader->name, manifest,
+                                                           strlen(manifest), &reloader->mistakes)
                                 : config_load(places, &reloader->mistakes);
     reloader->store_error = 0;
     if (manifest && reloader->config) {
@@ -114,7 +116,8 @@ static void *load(void *userdata)
 static void conclude(Reloader *reloader, ExitStatus status, const char *message)
 {
     Request *request = reloader->queue.items[0];
-    json_t *result = json_pack("{s:o, s:o}", "message", json_text(message), "errors", log_mistakes(&reloader->mistakes));
+    json_t *result = json_pack("{s:o, s:o}", "message", json_text(message), "errors",
+                               log_mistakes(&reloader->mistakes));
 
     log_message(status == EXIT_OK ? LOG_INFO : LOG_ERR, "%s", message);
     if (request)
@@ -132,9 +135,12 @@ static void apply(Reloader *reloader)
     Daemon *daemon = reloader->daemon;
     const Request *request = reloader->queue.items[0];
     const Settings *old = &daemon->config->settings, *new = &reloader->config->settings;
-    bool needs_restart = !streq(old->sandbox_user, new->sandbox_user) || old->journal_size != new->journal_size;
-    _cleanup_free_ char *message = xasprintf("%s: %zu units.%s", reloader->manifest ? "Accepted" : "Reloaded", reloader->config->units.n,
-                                             needs_restart ? " The sandbox and journal settings take effect when planariad restarts." : "");
+    bool needs_restart =
+        !streq(old->sandbox_user, new->sandbox_user) || old->journal_size != new->journal_size;
+    _cleanup_free_ char *message = xasprintf(
+        "%s: %zu units.%s", reloader->manifest ? "Accepted" : "Reloaded", reloader->config->units.n,
+        needs_restart ? " The sandbox and journal settings take effect when planariad restarts."
+                      : "");
 
     daemon->administrators = reloader->administrators;
     daemon_configure(daemon, TAKE_PTR(reloader->config), request ? &request->actor : NULL);
@@ -146,9 +152,11 @@ static void on_accept_durable(bool durable, void *userdata)
     Reloader *reloader = userdata;
 
     if (!durable)
-        conclude(reloader, EXIT_FAILED, "The journal could not record the manifest; it is not in use.");
+        conclude(reloader, EXIT_FAILED,
+                 "The journal could not record the manifest; it is not in use.");
     else if (install_staged(reloader->daemon->places) < 0)
-        conclude(reloader, EXIT_FAILED, "The manifest is accepted, but could not be put in place; restart planariad.");
+        conclude(reloader, EXIT_FAILED,
+                 "The manifest is accepted, but could not be put in place; restart planariad.");
     else
         apply(reloader);
 }
@@ -159,7 +167,8 @@ static void record_accept(Reloader *reloader)
     uint64_t sequence = json_get_integer(request->params, "sequence");
     _cleanup_free_ char *digest = digest_of(reloader->manifest);
 
-    RECORD_BY(daemon_sink(reloader->daemon), &request->actor, RECORD_DESIRED_ACCEPTED, .sequence = sequence, .digest = digest);
+    RECORD_BY(daemon_sink(reloader->daemon), &request->actor, RECORD_DESIRED_ACCEPTED,
+              .sequence = sequence, .digest = digest);
     daemon_when_durable(reloader->daemon, on_accept_durable, reloader);
 }
 
@@ -173,9 +182,11 @@ static int on_loaded(sd_event_source *source, int fd, uint32_t events, void *use
     reloader->thread_runs = false;
 
     if (!reloader->config) {
-        conclude(reloader, EXIT_BAD_CONFIG, "The configuration has mistakes, so the running one is kept.");
+        conclude(reloader, EXIT_BAD_CONFIG,
+                 "The configuration has mistakes, so the running one is kept.");
     } else if (reloader->store_error < 0) {
-        _cleanup_free_ char *message = xasprintf("Cannot store the manifest: %s.", strerror(-reloader->store_error));
+        _cleanup_free_ char *message =
+            xasprintf("Cannot store the manifest: %s.", strerror(-reloader->store_error));
 
         conclude(reloader, EXIT_FAILED, message);
     } else if (reloader->manifest) {
@@ -197,12 +208,14 @@ static void start_next(Reloader *reloader)
     reloader->manifest = json_get_string(params, "manifest");
 
     if (reloader->manifest && json_get_integer(params, "sequence") <= (json_int_t)last) {
-        _cleanup_free_ char *message = xasprintf("The sequence number must be above %" PRIu64 ", the last that was accepted.", last);
+        _cleanup_free_ char *message = xasprintf(
+            "The sequence number must be above %" PRIu64 ", the last that was accepted.", last);
 
         conclude(reloader, EXIT_DENIED, message);
         return;
     }
-    reloader->thread_runs = reloader->daemon->stop_by == 0 && pthread_create(&reloader->thread, NULL, load, reloader) == 0;
+    reloader->thread_runs = reloader->daemon->stop_by == 0 &&
+                            pthread_create(&reloader->thread, NULL, load, reloader) == 0;
     if (!reloader->thread_runs)
         conclude(reloader, EXIT_FAILED, "planariad cannot load anything just now.");
 }
@@ -222,7 +235,8 @@ Reloader *reloader_new(Daemon *daemon)
 
     reloader->daemon = daemon;
     reloader->finished = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (sd_event_add_io(daemon->event, &reloader->source, reloader->finished, EPOLLIN, on_loaded, reloader) < 0)
+    if (sd_event_add_io(daemon->event, &reloader->source, reloader->finished, EPOLLIN, on_loaded,
+                        reloader) < 0)
         abort();
     return reloader;
 }

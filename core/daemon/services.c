@@ -51,7 +51,8 @@ static Manager *manager_for(Services *services, uid_t uid)
     /* What a user's manager says of a shutdown, or how often it speaks, is of no weight. */
     Manager *manager = new0(Manager, 1);
     manager->uid = uid;
-    manager->manager = service_manager_new(services->daemon->event, uid, uid == SYSTEM_MANAGER ? events : (ServiceManagerEvents){0});
+    manager->manager = service_manager_new(
+        services->daemon->event, uid, uid == SYSTEM_MANAGER ? events : (ServiceManagerEvents){0});
     return *VECTOR_PUSH(services->managers, manager);
 }
 
@@ -65,7 +66,8 @@ Services *services_new(Daemon *daemon)
 
     services->daemon = daemon;
     /* Units that systemd does not run must hear of a shutdown as well. */
-    service_watch_new(manager_for(services, SYSTEM_MANAGER)->manager, "shutdown.target", ignore_change, NULL);
+    service_watch_new(manager_for(services, SYSTEM_MANAGER)->manager, "shutdown.target",
+                      ignore_change, NULL);
     return services;
 }
 
@@ -81,7 +83,8 @@ static void manager_free(Manager *manager)
 {
     service_manager_free(manager->manager);
     while (!LIST_EMPTY(&manager->jobs))
-        on_job_done("its outcome is unknown, since its manager is no longer watched", LIST_FIRST(&manager->jobs));
+        on_job_done("its outcome is unknown, since its manager is no longer watched",
+                    LIST_FIRST(&manager->jobs));
     free(manager);
 }
 
@@ -110,8 +113,10 @@ void services_watch(Services *services, Unit *unit)
         return;
 
     Watcher *watcher = unit->watcher = new0(Watcher, 1);
-    *watcher = (Watcher){services->daemon, unit, manager_for(services, unit->instance ? unit->uid : SYSTEM_MANAGER)};
-    watcher->watch = service_watch_new(watcher->manager->manager, unit->config->systemd, on_change, watcher);
+    *watcher = (Watcher){services->daemon, unit,
+                         manager_for(services, unit->instance ? unit->uid : SYSTEM_MANAGER)};
+    watcher->watch =
+        service_watch_new(watcher->manager->manager, unit->config->systemd, on_change, watcher);
     watcher->manager->watchers++;
 }
 
@@ -142,13 +147,16 @@ ServiceManager *services_system_manager(const Services *services)
     return services->managers.items[0]->manager;
 }
 
-int services_start_job(Services *services, const Unit *unit, ServiceVerb verb, ServiceJobDone done, void *userdata)
+int services_start_job(Services *services, const Unit *unit, ServiceVerb verb, ServiceJobDone done,
+                       void *userdata)
 {
     const Watcher *watcher = unit->watcher;
     _cleanup_free_ Job *job = new0(Job, 1);
 
     *job = (Job){.done = done, .userdata = userdata};
-    int r = watcher ? service_job_start(watcher->manager->manager, unit->config->systemd, verb, on_job_done, job, NULL) : -ENOTCONN;
+    int r = watcher ? service_job_start(watcher->manager->manager, unit->config->systemd, verb,
+                                        on_job_done, job, NULL)
+                    : -ENOTCONN;
     if (r < 0)
         return r;
 

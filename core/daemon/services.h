@@ -17,4 +17,5 @@ void services_sweep(Services *services);
 ServiceManager *services_system_manager(const Services *services);
 
 /* As service_job_start(), on the unit's own manager. done also runs if that manager goes. */
-int services_start_job(Services *services, const Unit *unit, ServiceVerb verb, ServiceJobDone done, void *userdata);
+int services_start_job(Services *services, const Unit *unit, ServiceVerb verb, ServiceJobDone done,
+                       void *userdata);

@@ -2,7 +2,9 @@
 #include "core/model/model-private.h"
 
 /* systemd's own restarts are its business, up to this many in close succession. */
-enum { CRASHES_MAX = 3 };
+enum {
+    CRASHES_MAX = 3
+};
 
 /* How long a first word from systemd is waited for, before probes alone are believed. */
 #define MANAGER_PATIENCE (2 * USEC_PER_SEC)
@@ -27,7 +29,8 @@ static void remember_pass(Model *model, const Probe *probe)
         return;
 
     /* Instances come and go, so their template remembers that the probe can pass at all. */
-    memory = unit_state_probe(state_unit(model->sink->state, unit->config->id), probe->config->name);
+    memory =
+        unit_state_probe(state_unit(model->sink->state, unit->config->id), probe->config->name);
     if (!memory || memory->passed_as != probe->fingerprint)
         record_pass(model, unit->config->id, probe, 0);
 }
@@ -46,11 +49,14 @@ static void tell_warning(Model *model, Probe *probe)
     if (probe->evidence.outcome == OUTCOME_PASS) {
         if (told && model_now(model) >= probe->warned_at + unit->config->cooling)
             RECORD(model->sink, RECORD_WARNING_ENDED, .unit = unit->id, .probe = name);
-    } else if (!told && !unit_is_in_maintenance(model, unit) && !model->circumstances.shutting_down) {
-        _cleanup_free_ char *summary = xasprintf("%s has a warning (%s: %s).", unit->id, name, probe->evidence.detail);
+    } else if (!told && !unit_is_in_maintenance(model, unit) &&
+               !model->circumstances.shutting_down) {
+        _cleanup_free_ char *summary =
+            xasprintf("%s has a warning (%s: %s).", unit->id, name, probe->evidence.detail);
 
         sink_notify(model->sink, "warning", 0, unit->id, summary);
-        RECORD(model->sink, RECORD_WARNED, .unit = unit->id, .probe = name, .detail = probe->evidence.detail);
+        RECORD(model->sink, RECORD_WARNED, .unit = unit->id, .probe = name,
+               .detail = probe->evidence.detail);
     }
 }
 
@@ -59,7 +65,8 @@ static Trouble probe_trouble(const Probe *probe, usec_t now)
     /* Silence goes on between the runs of a probe that is backing off. */
     if (probe->unknowns >= UNKNOWNS_MAX)
         return TROUBLE_SILENT;
-    if (probe->evidence.outcome != OUTCOME_FAIL || probe->failing_since == 0 || !probe_is_fresh(probe, now))
+    if (probe->evidence.outcome != OUTCOME_FAIL || probe->failing_since == 0 ||
+        !probe_is_fresh(probe, now))
         return TROUBLE_NONE;
     if (probe->evidence.fault == FAULT_PROCESS_DEAD && !probe->unit->config->systemd)
         return TROUBLE_DEAD;
@@ -76,8 +83,12 @@ static unsigned probe_weight(const Model *model, const Probe *probe)
     if (!trouble && (outcome == OUTCOME_PASS || !probe_is_fresh(probe, model_now(model))))
         return 0;
 
-    bool mendable = trouble && outcome != OUTCOME_ERROR && verdict_on_probe(model, probe) == VERDICT_REPAIR;
-    return trouble * 8 + mendable * 4 + (outcome == OUTCOME_FAIL ? 3 : outcome == OUTCOME_WARN ? 1 : 2);
+    bool mendable =
+        trouble && outcome != OUTCOME_ERROR && verdict_on_probe(model, probe) == VERDICT_REPAIR;
+    return trouble * 8 + mendable * 4 +
+           (outcome == OUTCOME_FAIL   ? 3
+            : outcome == OUTCOME_WARN ? 1
+                                      : 2);
 }
 
 static void weigh_probes(Model *model, Unit *unit)
@@ -112,8 +123,10 @@ static Trouble find_trouble(Model *model, Unit *unit)
     if (phase == SERVICE_DEAD || phase == SERVICE_PULLED_DOWN || phase == SERVICE_MISSING)
         return TROUBLE_DEAD;
 
-    bool crash_loop = unit->crashes >= CRASHES_MAX &&
-                      unit_wait_until(model, unit, unit->died_at + MIN(unit->config->grace, unit->config->cooling));
+    bool crash_loop =
+        unit->crashes >= CRASHES_MAX &&
+        unit_wait_until(model, unit,
+                        unit->died_at + MIN(unit->config->grace, unit->config->cooling));
     if (phase == SERVICE_AUTO_RESTART)
         return unit->crashes >= CRASHES_MAX ? TROUBLE_FAILING : TROUBLE_NONE;
 
@@ -144,8 +157,9 @@ static void record_status(Model *model, Unit *unit, Status before)
     if (unit->status == STATUS_RUNNING && !first)
         unit->recovered_at = model_now(model);
     unit->status_since = model_now(model);
-    RECORD(model->sink, RECORD_STATUS_CHANGED, .unit = unit->id, .status = status_names[unit->status],
-           .previous = first ? NULL : status_names[before], .detail = detail);
+    RECORD(model->sink, RECORD_STATUS_CHANGED, .unit = unit->id,
+           .status = status_names[unit->status], .previous = first ? NULL : status_names[before],
+           .detail = detail);
 }
 
 void unit_assess(Model *model, Unit *unit)
@@ -166,7 +180,8 @@ void unit_assess(Model *model, Unit *unit)
         unit->trouble = TROUBLE_NONE;
 
     if (unit->trouble && unit->failure_began == 0)
-        unit->failure_began = (unit->culprit ? unit->culprit->failing_since : 0) ?: model_now(model);
+        unit->failure_began =
+            (unit->culprit ? unit->culprit->failing_since : 0) ?: model_now(model);
     if (unit_is_healed(unit) || status_is_resting(unit->status)) {
         unit->failure_began = 0;
         unit->hurried = false;

@@ -5,7 +5,11 @@
 #include "base/strv.h"
 #include "core/model/model-private.h"
 
-enum { UNVISITED, ON_PATH, PLACED };
+enum {
+    UNVISITED,
+    ON_PATH,
+    PLACED
+};
 
 typedef struct NamedUnit {
     char *name;
@@ -35,7 +39,8 @@ static int compare_confidence(const void *a, const void *b)
 {
     const EdgeConfig *x = *(const EdgeConfig *const *)a, *y = *(const EdgeConfig *const *)b;
 
-    return x->confidence != y->confidence ? (x->confidence < y->confidence ? 1 : -1) : (x > y) - (x < y);
+    return x->confidence != y->confidence ? (x->confidence < y->confidence ? 1 : -1)
+                                          : (x > y) - (x < y);
 }
 
 static void add_declared_edges(const Model *model, Unit *unit)
@@ -77,7 +82,8 @@ static void add_systemd_edges(Model *model)
             continue;
 
         NamedUnit *entry = new0(NamedUnit, 1);
-        *entry = (NamedUnit){service_key(*unit, (*unit)->service.name ?: (*unit)->config->systemd), *unit};
+        *entry = (NamedUnit){service_key(*unit, (*unit)->service.name ?: (*unit)->config->systemd),
+                             *unit};
         if (map_put(&services, entry) != entry)
             named_unit_free(entry);
     }
@@ -92,7 +98,8 @@ static void add_systemd_edges(Model *model)
     map_clear(&services, named_unit_free);
 }
 
-/* Depth first, on a stack of its own. systemd allows cycles: the edge that closes one is dropped. */
+/* Depth first, on a stack of its own. systemd allows cycles: the edge that closes one is dropped.
+ */
 static void place_in_order(Model *model, Unit *root)
 {
     VECTOR(PathStep) path = {0};
@@ -162,9 +169,12 @@ static Below look_below(const Unit *unit)
         if (!below.cause)
             below.cause = deeper->cause ?: failing ? dependency : NULL;
         if (!below.blocker)
-            below.blocker = deeper->blocker ?: !failing && dependency->status != STATUS_RUNNING ? dependency : NULL;
+            below.blocker = deeper->blocker
+                                ?: !failing && dependency->status != STATUS_RUNNING ? dependency
+                                                                                    : NULL;
         below.oldest_evidence = MIN(below.oldest_evidence, MIN(deeper->oldest_evidence, asked_at));
-        below.recovered_at = MAX(below.recovered_at, MAX(deeper->recovered_at, dependency->recovered_at));
+        below.recovered_at =
+            MAX(below.recovered_at, MAX(deeper->recovered_at, dependency->recovered_at));
     }
     return below;
 }
@@ -174,7 +184,8 @@ static void excuse_old_failures(Model *model, Unit *unit)
 {
     usec_t recovered_at = unit->below.recovered_at;
 
-    if (unit->trouble == TROUBLE_DEAD || recovered_at <= unit->counts_from || recovered_at < unit->failure_began)
+    if (unit->trouble == TROUBLE_DEAD || recovered_at <= unit->counts_from ||
+        recovered_at < unit->failure_began)
         return;
     unit_recount(unit, recovered_at);
     unit->failure_began = 0;
@@ -209,7 +220,8 @@ void diagnosis_run(Model *model)
         if (unit->trouble)
             wanted = MAX(wanted, unit->failure_began);
         VECTOR_FOREACH(dependency, unit->dependencies)
-            (*dependency)->evidence_wanted_since = MAX((*dependency)->evidence_wanted_since, wanted);
+            (*dependency)->evidence_wanted_since =
+                MAX((*dependency)->evidence_wanted_since, wanted);
     }
     model->needs_diagnosis = false;
 }

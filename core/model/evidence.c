@@ -8,12 +8,15 @@ void probe_schedule(Model *model, Probe *probe)
 {
     usec_t due = USEC_INFINITY;
 
-    probe->interval = model->conditions.on_battery ? probe->config->per_on_battery : probe->config->per;
+    probe->interval =
+        model->conditions.on_battery ? probe->config->per_on_battery : probe->config->per;
     if (probe->unit->probing && probe_is_scheduled(probe) && !probe->outstanding) {
         /* One, two, then four intervals after a run that ended as Unknown. */
         usec_t backoff = probe->interval << (MIN(MAX(probe->unknowns, 1), UNKNOWNS_MAX) - 1);
 
-        due = probe->asked_at == 0 ? 0 : probe->asked_at + MAX(probe->interval, MIN(backoff, UNKNOWN_BACKOFF_MAX));
+        due = probe->asked_at == 0
+                  ? 0
+                  : probe->asked_at + MAX(probe->interval, MIN(backoff, UNKNOWN_BACKOFF_MAX));
     }
     heap_set(&model->probe_queue, &probe->next_run, due);
 }
@@ -31,7 +34,8 @@ void model_run_probe(Model *model, Probe *probe)
 void model_refresh(Model *model, Unit *unit, usec_t since)
 {
     VECTOR_FOREACH(probe, unit->probes)
-        if (unit->probing && probe_is_readiness(*probe) && probe_is_scheduled(*probe) && (*probe)->asked_at < since)
+        if (unit->probing && probe_is_readiness(*probe) && probe_is_scheduled(*probe) &&
+            (*probe)->asked_at < since)
             model_run_probe(model, *probe);
 }
 
@@ -72,7 +76,8 @@ static void count_result(Probe *probe)
     const Evidence *evidence = &probe->evidence;
     bool good = outcome_is_good(evidence->outcome), unknown = outcome_is_unknown(evidence->outcome);
 
-    if (evidence->asked_at < probe->unit->counts_from || probe_is_in_grace(probe, evidence->asked_at))
+    if (evidence->asked_at < probe->unit->counts_from ||
+        probe_is_in_grace(probe, evidence->asked_at))
         return;
     if (!unknown)
         probe->failures = probe->failures << 1 | !good;
@@ -109,7 +114,7 @@ void model_probe_done(Model *model, Probe *probe, const ProbeResult *result)
 
     string_assign(&evidence->detail, result->detail);
     *evidence = (Evidence){probe->asked_at, model_now(model), result->duration, result->cert_expiry,
-                           result->outcome, result->fault, result->phase, evidence->detail};
+                           result->outcome, result->fault,    result->phase,    evidence->detail};
     memmove(probe->recent, probe->recent + 1, RECENT_RESULTS - 1);
     probe->recent[RECENT_RESULTS - 1] = (char)(result->outcome + 1);
     if (outcome_is_good(result->outcome))
@@ -147,7 +152,8 @@ static void follow_service(Model *model, Unit *unit, const ServiceState *service
     usec_t now = model_now(model);
     ServicePhase before = unit->service.phase;
 
-    if (service->phase == SERVICE_ACTIVE && (service->invocation != unit->invocation || before == SERVICE_ACTIVATING)) {
+    if (service->phase == SERVICE_ACTIVE &&
+        (service->invocation != unit->invocation || before == SERVICE_ACTIVATING)) {
         const Repair *repair = &unit->state->repair;
         usec_t started = usec_sub(now, service->running_for);
 

@@ -214,7 +214,8 @@ static int place_hold(State *state, const Record *record)
         hold_done(hold);
     else
         hold = VECTOR_PUSH(state->holds, (Hold){0});
-    *hold = (Hold){record->id, xstrdup(record->unit), record->until, xstrdup(record->reason), record->uid};
+    *hold = (Hold){record->id, xstrdup(record->unit), record->until, xstrdup(record->reason),
+                   record->uid};
     return 0;
 }
 
@@ -324,9 +325,6 @@ static int apply_decisive(State *state, const Record *record)
     case RECORD_NOTICE_DELIVERED:
     case RECORD_NOTICE_CLOSED:
         return apply_to_notice(state, record);
-    case RECORD_REPORT_PROFILE:
-        string_assign(&state->report_profile, record->profile);
-        return 0;
     case RECORD_DESIRED_ACCEPTED:
         if (record->sequence <= state->desired_sequence)
             return -EBADMSG;

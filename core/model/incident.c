@@ -14,9 +14,11 @@ static IncidentType incident_type_for(const Unit *unit)
 
 static void tell(Model *model, const Unit *unit, const char *event)
 {
-    _cleanup_free_ char *detail = unit_describe(unit), *verdict = model_explain_verdict(model, unit);
-    _cleanup_free_ char *summary = xasprintf("%s is %s (%s). %s", unit->id, status_names[unit->status],
-                                             detail ?: "it keeps crashing", verdict);
+    _cleanup_free_ char *detail = unit_describe(unit),
+                        *verdict = model_explain_verdict(model, unit);
+    _cleanup_free_ char *summary =
+        xasprintf("%s is %s (%s). %s", unit->id, status_names[unit->status],
+                  detail ?: "it keeps crashing", verdict);
 
     sink_notify(model->sink, event, unit->state->incident->id, unit->id, summary);
 }
@@ -24,7 +26,8 @@ static void tell(Model *model, const Unit *unit, const char *event)
 static bool needs_a_person(const Incident *incident)
 {
     for (size_t i = 0; i < VERDICT_COUNT; i++)
-        if (verdicts[i].class == VERDICT_WITHHELD && strv_contains(incident->withheld, verdicts[i].name))
+        if (verdicts[i].class == VERDICT_WITHHELD &&
+            strv_contains(incident->withheld, verdicts[i].name))
             return true;
     return incident->gave_up;
 }
@@ -36,19 +39,21 @@ static void record_verdict(Model *model, const Unit *unit, bool just_told)
     const VerdictInfo *verdict = &verdicts[unit->verdict];
     bool gives_up = unit->verdict == VERDICT_GAVE_UP;
 
-    if (verdict->class == VERDICT_PENDING || (gives_up ? incident->gave_up : strv_contains(incident->withheld, verdict->name)))
+    if (verdict->class == VERDICT_PENDING ||
+        (gives_up ? incident->gave_up : strv_contains(incident->withheld, verdict->name)))
         return;
 
     _cleanup_free_ char *words = model_explain_verdict(model, unit);
     if (gives_up || (verdict->class == VERDICT_WITHHELD && !just_told && !needs_a_person(incident)))
         tell(model, unit, gives_up ? "gave-up" : "withheld");
-    RECORD(model->sink, gives_up ? RECORD_GAVE_UP : RECORD_REPAIR_WITHHELD, .incident = incident->id,
-           .unit = unit->id, .verdict = verdict->name, .detail = words);
+    RECORD(model->sink, gives_up ? RECORD_GAVE_UP : RECORD_REPAIR_WITHHELD,
+           .incident = incident->id, .unit = unit->id, .verdict = verdict->name, .detail = words);
 }
 
 static bool keeps_quiet(const Model *model, const Unit *unit)
 {
-    return model->circumstances.shutting_down || model->circumstances.sleeping || unit_is_in_maintenance(model, unit);
+    return model->circumstances.shutting_down || model->circumstances.sleeping ||
+           unit_is_in_maintenance(model, unit);
 }
 
 static void open_incident(Model *model, Unit *unit)
@@ -110,11 +115,12 @@ static void handle_trouble(Model *model, Unit *unit)
         if (repair_start_pulled_down(model, unit) || !deserves_own_incident(model, unit))
             return;
         open_incident(model, unit);
-    } else if (unit->trouble && incident->type == INCIDENT_DIAGNOSTIC && type != INCIDENT_DIAGNOSTIC) {
+    } else if (unit->trouble && incident->type == INCIDENT_DIAGNOSTIC &&
+               type != INCIDENT_DIAGNOSTIC) {
         _cleanup_free_ char *detail = unit_describe(unit);
 
-        RECORD(model->sink, RECORD_INCIDENT_RECLASSIFIED, .incident = incident->id, .unit = unit->id,
-               .type = incident_type_names[type], .detail = detail);
+        RECORD(model->sink, RECORD_INCIDENT_RECLASSIFIED, .incident = incident->id,
+               .unit = unit->id, .type = incident_type_names[type], .detail = detail);
     }
 
     if (unit->verdict == VERDICT_REPAIR)
@@ -126,9 +132,11 @@ static void handle_trouble(Model *model, Unit *unit)
 static void heal(Model *model, const Unit *unit, const Incident *incident)
 {
     usec_t now = model_now(model);
-    _cleanup_free_ char *summary = xasprintf("%s is running again, after %s.", unit->id, FORMAT_DURATION(now - incident->opened_at));
+    _cleanup_free_ char *summary = xasprintf("%s is running again, after %s.", unit->id,
+                                             FORMAT_DURATION(now - incident->opened_at));
 
-    RECORD(model->sink, RECORD_INCIDENT_HEALED, .incident = incident->id, .unit = unit->id, .until = now + unit->config->cooling);
+    RECORD(model->sink, RECORD_INCIDENT_HEALED, .incident = incident->id, .unit = unit->id,
+           .until = now + unit->config->cooling);
     sink_notify(model->sink, "resolved", incident->id, unit->id, summary);
 }
 
@@ -145,7 +153,8 @@ void incident_update(Model *model, Unit *unit)
     incident = unit->state->incident;
     if (!incident)
         return;
-    if (incident->phase == INCIDENT_COOLING ? !unit_wait_until(model, unit, incident->cools_at) : status_is_resting(unit->status)) {
+    if (incident->phase == INCIDENT_COOLING ? !unit_wait_until(model, unit, incident->cools_at)
+                                            : status_is_resting(unit->status)) {
         _cleanup_free_ char *summary = xasprintf("%s is %s.", unit->id, status_names[unit->status]);
 
         sink_resolve(model->sink, NULL, unit->id, summary);
@@ -171,7 +180,8 @@ Candidates model_candidates(const Model *model, const Incident *incident)
         VECTOR_PUSH(candidates, (Candidate){"wait-for", unit_cause(unit)->id});
 
     if (unit && unit->config->repair.n > 0 && may_yet_be_repaired(unit))
-        for (const RepairStep *step = repair_next_step(unit); step < unit->config->repair.items + unit->config->repair.n; step++)
+        for (const RepairStep *step = repair_next_step(unit);
+             step < unit->config->repair.items + unit->config->repair.n; step++)
             VECTOR_PUSH(candidates, (Candidate){repair_action_names[step->action], unit->id});
     VECTOR_PUSH(candidates, (Candidate){"notify", incident->target});
 
@@ -180,7 +190,8 @@ Candidates model_candidates(const Model *model, const Incident *incident)
         const EdgeConfig *edge = &unit->config->edges.items[i];
         const Unit *suspect = model_unit(model, edge->unit);
 
-        if (edge->confidence < CONFIDENCE_TRAVERSABLE && suspect && status_is_failing(suspect->status))
+        if (edge->confidence < CONFIDENCE_TRAVERSABLE && suspect &&
+            status_is_failing(suspect->status))
             VECTOR_PUSH(candidates, (Candidate){"inspect", suspect->id});
     }
     return candidates;

@@ -78,8 +78,9 @@ void model_configure(Model *model, const Config *config, const Conditions *condi
 void model_set_conditions(Model *model, const Conditions *conditions)
 {
     bool logins_changed = !same_logins(&model->conditions, conditions);
-    bool hardware_changed = model->conditions.on_battery != conditions->on_battery ||
-                            !strv_equal(model->conditions.units_with_device, conditions->units_with_device);
+    bool hardware_changed =
+        model->conditions.on_battery != conditions->on_battery ||
+        !strv_equal(model->conditions.units_with_device, conditions->units_with_device);
 
     keep_conditions(model, conditions);
     if (logins_changed)
@@ -135,7 +136,8 @@ void model_resumed(Model *model, usec_t slept)
 
 bool model_owns_agent(const AgentState *agent)
 {
-    return streq(agent->purpose, AGENT_PURPOSE_REPAIR) || streq(agent->purpose, AGENT_PURPOSE_NOTICE);
+    return streq(agent->purpose, AGENT_PURPOSE_REPAIR) ||
+           streq(agent->purpose, AGENT_PURPOSE_NOTICE);
 }
 
 void model_agent_ended(Model *model, uint64_t id, const char *failure)

@@ -8,16 +8,17 @@
 
 typedef enum EffectKind {
     /* These only observe, and are carried out at once. */
-    EFFECT_WATCH,   /* unit: it is new, or now names another systemd unit. */
-    EFFECT_UNWATCH, /* unit: it is about to be freed. */
-    EFFECT_PROBE,   /* probe: answer with model_probe_done(). */
+    EFFECT_WATCH,      /* unit: it is new, or now names another systemd unit. */
+    EFFECT_UNWATCH,    /* unit: it is about to be freed. */
+    EFFECT_PROBE,      /* probe: answer with model_probe_done(). */
     EFFECT_DROP_PROBE, /* probe: it is about to be freed. */
-    EFFECT_CANARY,  /* Answer with model_canary_done(). */
+    EFFECT_CANARY,     /* Answer with model_canary_done(). */
     /* These wait until the records before them are durable. */
     EFFECT_REPAIR, /* unit, id, step; agent for a command. Answer with model_repair_done(). */
     EFFECT_START,  /* unit; id if it is a repair. */
     EFFECT_STOP,   /* unit */
-    EFFECT_NOTIFY, /* notice, target, channel; agent for a command. Answer with model_notice_done(). */
+    EFFECT_NOTIFY, /* notice, target, channel; agent for a command. Answer with model_notice_done().
+                    */
 } EffectKind;
 
 /* Everything in it is borrowed until the callback returns. */
@@ -130,10 +131,12 @@ void model_clear(Model *model, Unit *unit, const Actor *actor);
 /* What else people ask for. Each returns NULL if it is done, else the reason why not. */
 const char *model_repair_now(Model *model, Unit *unit, const Actor *actor);
 /* A duration of 0 sets no end. */
-const char *model_suppress(Model *model, Unit *unit, usec_t duration, bool until_boot, const char *reason, const Actor *actor);
+const char *model_suppress(Model *model, Unit *unit, usec_t duration, bool until_boot,
+                           const char *reason, const Actor *actor);
 const char *model_lift(Model *model, const char *unit, const char *reason, const Actor *actor);
 /* A NULL unit is the machine. */
-const char *model_hold(Model *model, const char *unit, usec_t duration, const char *reason, const Actor *actor);
+const char *model_hold(Model *model, const char *unit, usec_t duration, const char *reason,
+                       const Actor *actor);
 const char *model_release(Model *model, const char *unit, const char *reason, const Actor *actor);
 
 /* NULL if there is none. */

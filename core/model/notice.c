@@ -3,11 +3,14 @@
 
 /* A channel that stays broken must not make the state grow without end. */
 #define NOTICE_LIFETIME (7 * USEC_PER_DAY)
-enum { NOTICES_MAX = 10000 };
+enum {
+    NOTICES_MAX = 10000
+};
 
 static uint64_t channel_id(const NotifyTarget *target)
 {
-    return probe_spec_fingerprint(target->webhook ?: &(ProbeSpec){.kind = PROBE_COMMAND, .argv = target->argv});
+    return probe_spec_fingerprint(target->webhook
+                                      ?: &(ProbeSpec){.kind = PROBE_COMMAND, .argv = target->argv});
 }
 
 static Channel *find_channel(const Model *model, uint64_t id)
@@ -37,7 +40,9 @@ void notices_configure(Model *model)
         const Channel *old = find_channel(&before, id);
 
         if (!find_channel(model, id))
-            VECTOR_PUSH(model->channels, (Channel){id, target, old ? old->sending : has_agent(model->sink->state, id)});
+            VECTOR_PUSH(
+                model->channels,
+                (Channel){id, target, old ? old->sending : has_agent(model->sink->state, id)});
     }
     VECTOR_CLEAR(before.channels);
 }
@@ -74,9 +79,11 @@ static void close_finished(Model *model)
         const Notice *oldest = state->notices.items[0];
         bool delivered = reached_everyone(model, oldest);
 
-        if (!delivered && state->notices.n <= NOTICES_MAX && model_now(model) < oldest->queued_at + NOTICE_LIFETIME)
+        if (!delivered && state->notices.n <= NOTICES_MAX &&
+            model_now(model) < oldest->queued_at + NOTICE_LIFETIME)
             return;
-        RECORD(model->sink, RECORD_NOTICE_CLOSED, .id = oldest->id, .detail = delivered ? NULL : "it could not be delivered");
+        RECORD(model->sink, RECORD_NOTICE_CLOSED, .id = oldest->id,
+               .detail = delivered ? NULL : "it could not be delivered");
     }
 }
 
@@ -97,9 +104,11 @@ usec_t notices_send(Model *model)
         }
         if (channel->target->argv)
             agent = RECORD(model->sink, RECORD_AGENT_STARTED, .id = sink_next_id(model->sink),
-                           .purpose = AGENT_PURPOSE_NOTICE, .subject = notice->id, .channel = channel->id);
+                           .purpose = AGENT_PURPOSE_NOTICE, .subject = notice->id,
+                           .channel = channel->id);
         channel->sending = true;
-        EFFECT(model, EFFECT_NOTIFY, .notice = notice, .target = channel->target, .channel = channel->id, .agent = agent);
+        EFFECT(model, EFFECT_NOTIFY, .notice = notice, .target = channel->target,
+               .channel = channel->id, .agent = agent);
     }
     return next;
 }

@@ -14,7 +14,8 @@ static usec_t end_of(const Model *model, usec_t duration)
     return duration > 0 ? model_now(model) + duration : 0;
 }
 
-const char *model_suppress(Model *model, Unit *unit, usec_t duration, bool until_boot, const char *reason, const Actor *actor)
+const char *model_suppress(Model *model, Unit *unit, usec_t duration, bool until_boot,
+                           const char *reason, const Actor *actor)
 {
     if (model->config->settings.observe_only)
         return "the mode is \"observe\", in which nothing is stopped";
@@ -23,8 +24,9 @@ const char *model_suppress(Model *model, Unit *unit, usec_t duration, bool until
     if (unit->state->override && !may_undo(actor, unit->state->override->by))
         return "an administrator has suppressed it already";
 
-    RECORD_BY(model->sink, actor, RECORD_SUPPRESSED, .unit = unit->id, .until = end_of(model, duration),
-              .duration = duration, .boot_id = until_boot ? model->sink->state->boot_id : NULL, .reason = reason);
+    RECORD_BY(model->sink, actor, RECORD_SUPPRESSED, .unit = unit->id,
+              .until = end_of(model, duration), .duration = duration,
+              .boot_id = until_boot ? model->sink->state->boot_id : NULL, .reason = reason);
     unit->next_attempt_at = 0;
     unit_touch(model, unit);
     return NULL;
@@ -34,7 +36,8 @@ static void lift(Model *model, const char *id, bool start, const char *reason, c
 {
     Unit *unit = model_unit(model, id);
 
-    RECORD_BY(model->sink, actor, RECORD_LIFTED, .unit = id, .reason = reason, .start = start && unit && unit->config->systemd);
+    RECORD_BY(model->sink, actor, RECORD_LIFTED, .unit = id, .reason = reason,
+              .start = start && unit && unit->config->systemd);
     if (unit) {
         unit->next_attempt_at = 0;
         unit_begin(model, unit, model_now(model));
@@ -70,8 +73,8 @@ static void issue(Model *model, Unit *unit, RecordKind record, EffectKind effect
 {
     const Circumstances *circumstances = &model->circumstances;
 
-    if (model->config->settings.observe_only || circumstances->blocked || circumstances->shutting_down ||
-        unit_wait_until(model, unit, unit->next_attempt_at))
+    if (model->config->settings.observe_only || circumstances->blocked ||
+        circumstances->shutting_down || unit_wait_until(model, unit, unit->next_attempt_at))
         return;
     unit->next_attempt_at = model_now(model) + ENFORCE_AGAIN_AFTER;
     RECORD(model->sink, record, .unit = unit->id);
@@ -81,14 +84,17 @@ static void issue(Model *model, Unit *unit, RecordKind record, EffectKind effect
 void override_enforce(Model *model, Unit *unit)
 {
     ServicePhase phase = unit->service.phase;
-    bool up = phase == SERVICE_ACTIVE || phase == SERVICE_ACTIVATING || phase == SERVICE_QUEUED || phase == SERVICE_AUTO_RESTART;
+    bool up = phase == SERVICE_ACTIVE || phase == SERVICE_ACTIVATING || phase == SERVICE_QUEUED ||
+              phase == SERVICE_AUTO_RESTART;
 
     if (unit->state->override && up) {
         issue(model, unit, RECORD_STOP_ISSUED, EFFECT_STOP);
-    } else if (unit->state->owed_start && phase != SERVICE_UNOBSERVED && phase != SERVICE_DEACTIVATING) {
+    } else if (unit->state->owed_start && phase != SERVICE_UNOBSERVED &&
+               phase != SERVICE_DEACTIVATING) {
         /* One start is owed, not a running unit: it may be masked, or be stopped again by hand. */
         if (!unit->desired || unit->next_attempt_at != 0) {
-            if (!unit->desired || phase != SERVICE_STOPPED || !unit_wait_until(model, unit, unit->next_attempt_at))
+            if (!unit->desired || phase != SERVICE_STOPPED ||
+                !unit_wait_until(model, unit, unit->next_attempt_at))
                 RECORD(model->sink, RECORD_RESTORED, .unit = unit->id);
         } else {
             issue(model, unit, RECORD_START_ISSUED, EFFECT_START);
@@ -109,19 +115,22 @@ static void withdraw(Model *model, const Hold *hold, const char *reason, const A
 {
     _cleanup_free_ char *unit = xstrdup(hold->unit);
 
-    RECORD_BY(model->sink, actor, RECORD_WITHDRAWAL, .withdraws = hold->id, .unit = unit, .reason = reason);
+    RECORD_BY(model->sink, actor, RECORD_WITHDRAWAL, .withdraws = hold->id, .unit = unit,
+              .reason = reason);
     model_tick(model);
 }
 
-const char *model_hold(Model *model, const char *unit, usec_t duration, const char *reason, const Actor *actor)
+const char *model_hold(Model *model, const char *unit, usec_t duration, const char *reason,
+                       const Actor *actor)
 {
     Sink *sink = model->sink;
     const Hold *earlier = state_hold(sink->state, unit);
 
     if (earlier && !may_undo(actor, earlier->by))
         return "an administrator holds it already";
-    RECORD_BY(sink, actor, RECORD_HOLD, .id = sink_next_id(sink), .unit = unit, .until = end_of(model, duration),
-              .duration = duration, .reason = reason, .withdraws = earlier ? earlier->id : 0);
+    RECORD_BY(sink, actor, RECORD_HOLD, .id = sink_next_id(sink), .unit = unit,
+              .until = end_of(model, duration), .duration = duration, .reason = reason,
+              .withdraws = earlier ? earlier->id : 0);
     model_tick(model);
     return NULL;
 }

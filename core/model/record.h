@@ -55,7 +55,6 @@ typedef usec_t RecordDURATION;
     X(35, subject, NUMBER)      \
     X(36, sequence, NUMBER)     \
     X(37, digest, TEXT)         \
-    X(38, profile, TEXT)        \
     CHANGE_RECORD_FIELDS(X)
 
 /* X(number, ID, name, class, the fields that the fold decides from). Any record may carry other
@@ -102,7 +101,6 @@ typedef usec_t RecordDURATION;
     X(38, JOURNAL_RESUMED, "JournalResumed", INFORMATIONAL, "")                                 \
     X(39, REQUESTED, "Requested", INFORMATIONAL, "")                                            \
     X(40, BOOT_REPORT, "BootReport", INFORMATIONAL, "")                                         \
-    X(41, REPORT_PROFILE, "ReportProfile", DECISIVE, "profile")                                 \
     CHANGE_RECORD_KINDS(X)
 
 #define AS_ENUM(number, id, ...) RECORD_##id = number,

@@ -21,23 +21,27 @@ const RepairStep *repair_next_step(const Unit *unit)
 }
 
 /* The charge goes first: whatever part of these records survives a crash, no repair is free. */
-static uint64_t record_start(Model *model, Unit *unit, const char *action, size_t next_step, const Actor *actor)
+static uint64_t record_start(Model *model, Unit *unit, const char *action, size_t next_step,
+                             const Actor *actor)
 {
     const Incident *incident = unit_open_incident(unit);
     Sink *sink = model->sink;
 
     if (!actor)
-        RECORD(sink, RECORD_BUDGET_CHARGED, .unit = unit->id, .until = model_now(model) + unit->config->budget_window);
+        RECORD(sink, RECORD_BUDGET_CHARGED, .unit = unit->id,
+               .until = model_now(model) + unit->config->budget_window);
     unit->verdict = VERDICT_REPAIRING;
     unit_wait_until(model, unit, model_now(model) + unit->config->repair_timeout);
     return RECORD_BY(sink, actor, RECORD_REPAIR_STARTED, .id = sink_next_id(sink), .unit = unit->id,
-                     .incident = incident ? incident->id : 0, .action = action, .next_step = next_step);
+                     .incident = incident ? incident->id : 0, .action = action,
+                     .next_step = next_step);
 }
 
 void repair_start(Model *model, Unit *unit, const Actor *actor)
 {
     const RepairStep *step = repair_next_step(unit);
-    uint64_t id = record_start(model, unit, repair_action_names[step->action], step - unit->config->repair.items + 1, actor);
+    uint64_t id = record_start(model, unit, repair_action_names[step->action],
+                               step - unit->config->repair.items + 1, actor);
     uint64_t agent = 0;
 
     if (step->action == REPAIR_COMMAND)
@@ -45,7 +49,8 @@ void repair_start(Model *model, Unit *unit, const Actor *actor)
                        .purpose = AGENT_PURPOSE_REPAIR, .unit = unit->id, .subject = id);
     if (unit->trouble == TROUBLE_SILENT)
         model->hang_repair = unit;
-    EFFECT(model, EFFECT_REPAIR, .unit = unit, .id = id, .agent = agent, .step = step, .emergency = model_short_of_space(model));
+    EFFECT(model, EFFECT_REPAIR, .unit = unit, .id = id, .agent = agent, .step = step,
+           .emergency = model_short_of_space(model));
 }
 
 /* Nothing is wrong with such a unit itself, so it gets no incident unless this fails. */
@@ -54,7 +59,8 @@ bool repair_start_pulled_down(Model *model, Unit *unit)
     if (unit->service.phase != SERVICE_PULLED_DOWN)
         return false;
     if (unit->verdict == VERDICT_REPAIR)
-        EFFECT(model, EFFECT_START, .unit = unit, .id = record_start(model, unit, "start", 0, NULL));
+        EFFECT(model, EFFECT_START, .unit = unit,
+               .id = record_start(model, unit, "start", 0, NULL));
     return unit->verdict == VERDICT_REPAIRING || unit->verdict == VERDICT_BACKING_OFF;
 }
 
@@ -66,8 +72,9 @@ void model_repair_done(Model *model, const char *id, uint64_t repair, const char
 
     if (!state || !state->repair.running || state->repair.id != repair)
         return;
-    RECORD(model->sink, RECORD_REPAIR_FINISHED, .unit = id, .id = repair, .action = state->repair.action,
-           .succeeded = !failure, .detail = failure, .duration = now - state->repair.started_at);
+    RECORD(model->sink, RECORD_REPAIR_FINISHED, .unit = id, .id = repair,
+           .action = state->repair.action, .succeeded = !failure, .detail = failure,
+           .duration = now - state->repair.started_at);
     if (!unit)
         return;
 
@@ -92,9 +99,11 @@ void repair_enforce_timeout(Model *model, Unit *unit)
 {
     const Repair *repair = &unit->state->repair;
 
-    if (repair->running && !unit_wait_until(model, unit, repair->started_at + unit->config->repair_timeout) &&
+    if (repair->running &&
+        !unit_wait_until(model, unit, repair->started_at + unit->config->repair_timeout) &&
         !has_agent(model->sink->state, repair->id)) {
-        _cleanup_free_ char *failure = xasprintf("did not finish in %s", FORMAT_DURATION(unit->config->repair_timeout));
+        _cleanup_free_ char *failure =
+            xasprintf("did not finish in %s", FORMAT_DURATION(unit->config->repair_timeout));
 
         model_repair_done(model, unit->id, repair->id, failure);
     }
@@ -103,7 +112,8 @@ void repair_enforce_timeout(Model *model, Unit *unit)
 void repair_reconcile(Model *model, UnitState *unit)
 {
     if (unit->repair.running && !has_agent(model->sink->state, unit->repair.id))
-        model_repair_done(model, unit->id, unit->repair.id, "its outcome is unknown, since planariad was restarted");
+        model_repair_done(model, unit->id, unit->repair.id,
+                          "its outcome is unknown, since planariad was restarted");
 }
 
 const char *model_repair_now(Model *model, Unit *unit, const Actor *actor)

@@ -55,7 +55,8 @@ static Probe *take_probe(Unit *unit, const ProbeConfig *config)
     _cleanup_(probe_spec_unrefp) ProbeSpec *spec = spec_for(unit, config->spec);
 
     VECTOR_FOREACH(old, unit->probes)
-        if (*old && streq((*old)->config->name, config->name) && probe_spec_equal((*old)->spec, spec)) {
+        if (*old && streq((*old)->config->name, config->name) &&
+            probe_spec_equal((*old)->spec, spec)) {
             (*old)->config = config;
             return TAKE_PTR(*old);
         }
@@ -121,7 +122,8 @@ static void meet_unit(Model *model, Unit *unit)
 
     unit->status = STATUS_UNKNOWN;
     unit->desired = is_desired(model, unit);
-    if (model->new_boot || unit->config->grace_given || unit->config->desired != DESIRED_ALWAYS || unit->instance)
+    if (model->new_boot || unit->config->grace_given || unit->config->desired != DESIRED_ALWAYS ||
+        unit->instance)
         unit_begin(model, unit, model_now(model));
     else if (repair->succeeded)
         unit_begin(model, unit, repair->finished_at);
@@ -130,9 +132,10 @@ static void meet_unit(Model *model, Unit *unit)
 static void enrol(Model *model, const UnitConfig *config, const Session *session)
 {
     bool per_session = session && config->desired == DESIRED_GRAPHICAL_SESSION;
-    _cleanup_free_ char *id = !session      ? xstrdup(config->id)
-                              : per_session ? xasprintf("%s@%u.%s", config->id, session->uid, session->id)
-                                            : xasprintf("%s@%u", config->id, session->uid);
+    _cleanup_free_ char *id = !session ? xstrdup(config->id)
+                              : per_session
+                                  ? xasprintf("%s@%u.%s", config->id, session->uid, session->id)
+                                  : xasprintf("%s@%u", config->id, session->uid);
     Unit *unit = model_unit(model, id);
     bool known = unit;
 
@@ -152,13 +155,20 @@ static void enrol(Model *model, const UnitConfig *config, const Session *session
         meet_unit(model, unit);
 }
 
+/* An instance's probes run as its user, and none ever runs as root. */
+static bool has_instance_for(const UnitConfig *config, const Session *session)
+{
+    return config->user_scope && (session->uid != 0 || config->probes.n == 0) &&
+           (session->graphical || config->desired != DESIRED_GRAPHICAL_SESSION);
+}
+
 /* A user-scoped unit that has no instance is listed under its own id, as inactive. */
 static void enrol_instances(Model *model, const UnitConfig *config)
 {
     size_t instances = 0;
 
     VECTOR_FOREACH(session, model->conditions.sessions)
-        if (config->user_scope && (session->graphical || config->desired != DESIRED_GRAPHICAL_SESSION)) {
+        if (has_instance_for(config, session)) {
             enrol(model, config, session);
             instances++;
         }
@@ -195,7 +205,8 @@ static void forget_departed(Model *model, UnitState *state)
                 RECORD(model->sink, RECORD_FORGOTTEN, .unit = id, .probe = name);
             }
     } else if (!state->repair.running) {
-        if (state->probes.n > 0 || state->charges.n > 0 || state->repair.id != 0 || state->owed_start)
+        if (state->probes.n > 0 || state->charges.n > 0 || state->repair.id != 0 ||
+            state->owed_start)
             RECORD(model->sink, RECORD_FORGOTTEN, .unit = id);
         state_release_unit(model->sink->state, id);
     }

@@ -90,8 +90,6 @@ void state_snapshot(const State *state, RecordVisitor emit, void *userdata)
     if (state->desired_sequence != 0)
         EMIT(out, RECORD_DESIRED_ACCEPTED, .sequence = state->desired_sequence,
              .digest = state->desired_digest);
-    if (state->report_profile)
-        EMIT(out, RECORD_REPORT_PROFILE, .profile = state->report_profile);
     change_state_snapshot(&state->changes, emit, userdata);
 
     /* Last, so that its two clocks are the ones that stay. */

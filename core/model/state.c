@@ -176,7 +176,6 @@ void state_done(State *state)
     VECTOR_CLEAR(state->notices);
     free(state->boot_id);
     free(state->desired_digest);
-    free(state->report_profile);
     change_state_done(&state->changes);
     *state = (State){0};
 }

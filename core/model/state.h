@@ -123,7 +123,6 @@ typedef struct State {
     VECTOR(Notice *) notices; /* Not yet delivered everywhere, by id. */
     uint64_t desired_sequence;
     char *desired_digest;
-    char *report_profile; /* The widest that was approved; NULL for the minimal one. */
     ChangeState changes;
 } State;
 

@@ -12,7 +12,8 @@ bool probe_is_fresh(const Probe *probe, usec_t now)
     usec_t lasts = probe->config->stale_after;
 
     if (lasts == 0)
-        lasts = probe_is_scheduled(probe) ? 3 * probe->interval + probe->spec->timeout : ON_DEMAND_STALE_AFTER;
+        lasts = probe_is_scheduled(probe) ? 3 * probe->interval + probe->spec->timeout
+                                          : ON_DEMAND_STALE_AFTER;
     return evidence->asked_at != 0 && evidence->asked_at >= probe->unit->fresh_from &&
            now < evidence->taken_at + lasts;
 }
@@ -21,7 +22,8 @@ bool probe_is_in_grace(const Probe *probe, usec_t now)
 {
     const Unit *unit = probe->unit;
 
-    return now < unit->grace_until && (probe->passed_at == 0 || probe->passed_at < unit->fresh_from);
+    return now < unit->grace_until &&
+           (probe->passed_at == 0 || probe->passed_at < unit->fresh_from);
 }
 
 bool probe_has_failed_enough(const Probe *probe)
@@ -153,10 +155,11 @@ char *unit_describe(const Unit *unit)
     if (unit->culprit)
         return xasprintf("%s: %s", unit->culprit->config->name, unit->culprit->evidence.detail);
     if (unit->config->systemd && service->phase != SERVICE_ACTIVE)
-        return service->detail
-                   ? xasprintf("%s %s (%s)", unit->config->systemd, phrases[service->phase], service->detail)
-                   : xasprintf("%s %s", unit->config->systemd, phrases[service->phase]);
-    return xstrdup(unit->crashes > 0 && unit->trouble ? "it keeps crashing" : "no fresh evidence yet");
+        return service->detail ? xasprintf("%s %s (%s)", unit->config->systemd,
+                                           phrases[service->phase], service->detail)
+                               : xasprintf("%s %s", unit->config->systemd, phrases[service->phase]);
+    return xstrdup(unit->crashes > 0 && unit->trouble ? "it keeps crashing"
+                                                      : "no fresh evidence yet");
 }
 
 ExitStatus outcome_exit_status(Outcome outcome)
@@ -173,7 +176,8 @@ ExitStatus unit_exit_status(const Unit *unit, usec_t now)
     if (status_is_resting(unit->status))
         return EXIT_OK;
     VECTOR_FOREACH(probe, unit->probes)
-        if (probe_is_readiness(*probe) && (*probe)->evidence.outcome == OUTCOME_WARN && probe_is_fresh(*probe, now))
+        if (probe_is_readiness(*probe) && (*probe)->evidence.outcome == OUTCOME_WARN &&
+            probe_is_fresh(*probe, now))
             return EXIT_WARN;
     return unit->status == STATUS_RUNNING ? EXIT_OK : EXIT_UNKNOWN;
 }

@@ -8,8 +8,12 @@
 #include "core/model/verdict.h"
 
 /* In a row, these open a diagnostic incident. */
-enum { UNKNOWNS_MAX = 3 };
-enum { RECENT_RESULTS = 16 };
+enum {
+    UNKNOWNS_MAX = 3
+};
+enum {
+    RECENT_RESULTS = 16
+};
 
 /* Worst first. */
 typedef enum Status {
@@ -96,7 +100,7 @@ struct Unit {
     usec_t service_since; /* When the phase last changed. */
     uint64_t invocation;  /* Tells one run of the service from the next; 0 if unknown. */
     usec_t died_at;
-    unsigned crashes; /* Recent ones that systemd answered by itself. */
+    unsigned crashes;   /* Recent ones that systemd answered by itself. */
     usec_t fresh_from;  /* Evidence asked for earlier describes a unit that is no more. */
     usec_t counts_from; /* Results asked for earlier are shown, but count for nothing. */
     usec_t grace_until;

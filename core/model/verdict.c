@@ -4,7 +4,9 @@
 #include "core/model/model-private.h"
 
 #define FOREGROUND_PATIENCE (4 * USEC_PER_HOUR)
-enum { AGENTS_MAX = 128 };
+enum {
+    AGENTS_MAX = 128
+};
 
 #define AS_ROW(id, name, class, words) {name, VERDICT_##class, words},
 const VerdictInfo verdicts[VERDICT_COUNT] = {VERDICTS(AS_ROW)};
@@ -27,13 +29,15 @@ Verdict verdict_on_probe(const Model *model, const Probe *probe)
     if (evidence->fault == FAULT_CERTIFICATE)
         return VERDICT_CERTIFICATE;
 
-    const UnitState *template = unit->instance ? map_get(&model->sink->state->units, unit->config->id) : unit->state;
+    const UnitState *template =
+        unit->instance ? map_get(&model->sink->state->units, unit->config->id) : unit->state;
     const ProbeMemory *ever = template ? unit_state_probe(template, probe->config->name) : NULL;
     if (!ever || ever->passed_as != probe->fingerprint)
         return VERDICT_NEVER_PASSED;
 
     const ProbeMemory *own = unit_state_probe(unit->state, probe->config->name);
-    if (unit->invocation != 0 && !unit->config->repair_starting && (!own || own->passed_for != unit->invocation))
+    if (unit->invocation != 0 && !unit->config->repair_starting &&
+        (!own || own->passed_for != unit->invocation))
         return VERDICT_STILL_STARTING;
     return VERDICT_REPAIR;
 }
@@ -48,7 +52,8 @@ static Verdict seek_second_opinion(Model *model, Unit *unit)
         const Probe *probe = *each;
         const Evidence *evidence = &probe->evidence;
 
-        if (probe == unit->culprit || !probe_is_readiness(probe) || !probe_is_scheduled(probe) || probe->spec->kind == PROBE_PROCESS)
+        if (probe == unit->culprit || !probe_is_readiness(probe) || !probe_is_scheduled(probe) ||
+            probe->spec->kind == PROBE_PROCESS)
             continue;
         if (evidence->asked_at >= unit->failure_began && outcome_is_good(evidence->outcome))
             return VERDICT_PROBE_SUSPECT;
@@ -70,7 +75,9 @@ static Verdict consult_canary(Model *model, const Probe *silent)
         *canary = (Canary){.outstanding = true, .asked_at = model_now(model)};
         EFFECT(model, EFFECT_CANARY);
     }
-    return canary->outstanding ? VERDICT_REOBSERVING : canary->overloaded ? VERDICT_OVERLOADED : VERDICT_REPAIR;
+    return canary->outstanding  ? VERDICT_REOBSERVING
+           : canary->overloaded ? VERDICT_OVERLOADED
+                                : VERDICT_REPAIR;
 }
 
 static Verdict verdict_on_dependencies(const Unit *unit)
@@ -78,7 +85,8 @@ static Verdict verdict_on_dependencies(const Unit *unit)
     const Unit *cause = unit_cause(unit);
 
     if (!cause)
-        return unit->below.oldest_evidence < unit->failure_began ? VERDICT_CHECKING_DEPENDENCIES : VERDICT_REPAIR;
+        return unit->below.oldest_evidence < unit->failure_began ? VERDICT_CHECKING_DEPENDENCIES
+                                                                 : VERDICT_REPAIR;
     if (status_is_failing(cause->status))
         return VERDICT_DEPENDENCY_FAILED;
     return unit_open_incident(cause) ? VERDICT_DEPENDENCY_SILENT : VERDICT_DEPENDENCY_UNKNOWN;
@@ -97,7 +105,8 @@ static Verdict verdict_on_failure(Model *model, Unit *unit)
         return VERDICT_EXTERNAL;
     if (phase == SERVICE_MISSING)
         return VERDICT_NO_SUCH_SERVICE;
-    if (phase == SERVICE_AUTO_RESTART || (unit->trouble == TROUBLE_FAILING && !culprit && phase != SERVICE_ACTIVATING))
+    if (phase == SERVICE_AUTO_RESTART ||
+        (unit->trouble == TROUBLE_FAILING && !culprit && phase != SERVICE_ACTIVATING))
         return VERDICT_CRASH_LOOP;
     if (phase == SERVICE_ACTIVATING && !unit->config->repair_starting)
         return VERDICT_STILL_STARTING;
@@ -111,7 +120,8 @@ static Verdict verdict_on_failure(Model *model, Unit *unit)
     if (collects_garbage(unit) && !model->circumstances.can_collect)
         return VERDICT_NOTHING_TO_COLLECT;
     /* A crash loop keeps the trouble up, but only a probe's own threshold justifies a repair. */
-    if (!unit->trouble || (unit->trouble == TROUBLE_FAILING && phase != SERVICE_ACTIVATING && !probe_has_failed_enough(culprit)))
+    if (!unit->trouble || (unit->trouble == TROUBLE_FAILING && phase != SERVICE_ACTIVATING &&
+                           !probe_has_failed_enough(culprit)))
         return VERDICT_CONFIRMING;
     return silent ? consult_canary(model, culprit) : VERDICT_REPAIR;
 }
@@ -156,7 +166,8 @@ bool unit_is_in_maintenance(const Model *model, const Unit *unit)
 static bool is_short_of_space(const Unit *unit)
 {
     VECTOR_FOREACH(probe, unit->probes)
-        if ((*probe)->evidence.outcome == OUTCOME_FAIL && (*probe)->evidence.fault == FAULT_NO_SPACE)
+        if ((*probe)->evidence.outcome == OUTCOME_FAIL &&
+            (*probe)->evidence.fault == FAULT_NO_SPACE)
             return unit->probing;
     return false;
 }
@@ -182,7 +193,8 @@ static bool must_wait_its_turn(const Model *model, const Unit *unit)
     const Unit *hung = model->hang_repair;
 
     if (unit->trouble == TROUBLE_SILENT && hung && hung != unit &&
-        (hung->state->repair.running || (hung->status == STATUS_STARTING && model_now(model) < hung->grace_until)))
+        (hung->state->repair.running ||
+         (hung->status == STATUS_STARTING && model_now(model) < hung->grace_until)))
         return true;
     VECTOR_FOREACH(other, model->storage)
         if (collects_garbage(unit) && (*other)->state->repair.running)
@@ -193,7 +205,8 @@ static bool must_wait_its_turn(const Model *model, const Unit *unit)
 Verdict verdict_on_timing(Model *model, Unit *unit)
 {
     bool collects = collects_garbage(unit), emergency = model_short_of_space(model);
-    bool can_wait = collects ? !emergency : unit->config->disruptive && unit->status != STATUS_FAILED;
+    bool can_wait =
+        collects ? !emergency : unit->config->disruptive && unit->status != STATUS_FAILED;
 
     if (model->circumstances.shutting_down || model->circumstances.sleeping)
         return VERDICT_GOING_DOWN;
@@ -207,7 +220,8 @@ Verdict verdict_on_timing(Model *model, Unit *unit)
         return VERDICT_BLOCKED;
     if (!collects && change_state_pauses_repairs(&model->sink->state->changes))
         return VERDICT_CHANGE_UNDER_WAY;
-    if (can_wait && model_foreground_is_busy(model) && unit_wait_until(model, unit, unit->failure_began + FOREGROUND_PATIENCE))
+    if (can_wait && model_foreground_is_busy(model) &&
+        unit_wait_until(model, unit, unit->failure_began + FOREGROUND_PATIENCE))
         return VERDICT_FOREGROUND;
     /* Without systemd's word, a person's stop could not be told from a failure. */
     if (unit->config->systemd && unit->service.phase == SERVICE_UNOBSERVED)

@@ -55,10 +55,12 @@ const char *unit_verdict(const char *id)
 
 json_t *incident_on(const char *target)
 {
-    return json_find(json_object_get(run_json("planarian incidents --json"), "incidents"), "target", target);
+    return json_find(json_object_get(run_json("planarian incidents --json"), "incidents"), "target",
+                     target);
 }
 
 size_t notice_count(const char *event)
 {
-    return count_text(read_text("notices"), xasprintf("\"event\":\"%s%s", event ?: "", event ? "\"" : ""));
+    return count_text(read_text("notices"),
+                      xasprintf("\"event\":\"%s%s", event ?: "", event ? "\"" : ""));
 }
