@@ -172,6 +172,7 @@ libcore_a_SOURCES = \
 	core/api/method-control.c \
 	core/api/method-probe.c \
 	core/api/method-status.c \
+	core/api/method-zz.c \
 	core/api/methods.c \
 	core/api/methods.h \
 	core/api/protocol.c \

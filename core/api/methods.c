@@ -7,13 +7,6 @@ typedef struct Method {
     Needs needs;
 } Method;
 
-#define WEAK(name, handler, ...)                                  \
-    __attribute__((weak)) void method_##handler(Request *request) \
-    {                                                             \
-        request_fail(request, EXIT_USAGE, "not built");           \
-    }
-METHODS(WEAK)
-
 #define AS_ROW(name, handler, access, needs) \
     {name, method_##handler, ACCESS_##access, NEEDS_##needs},
 static const Method methods[] = {METHODS(AS_ROW)};
