@@ -102,10 +102,16 @@ static void note(Doctor *doctor, const char *name, Finding finding, const char *
         render_line(STYLE_FAINT, "%28s To mend it: %s", "", mend);
 }
 
-static void note_feature(Doctor *doctor, const char *name, bool present, const char *gives,
-                         const char *mend)
+static void note_purpose(Doctor *doctor, const char *name, Finding finding, const char *gives, const char *mend)
 {
-    note(doctor, name, present ? FINDING_OK : FINDING_MISSING, gives, mend);
+    _cleanup_free_ char *detail = xasprintf("%s%s", finding == FINDING_OK ? "" : "needed so that ", gives);
+
+    note(doctor, name, finding, detail, mend);
+}
+
+static Finding found(bool present)
+{
+    return present ? FINDING_OK : FINDING_MISSING;
 }
 
 static void await_answer(Doctor *doctor)
@@ -186,7 +192,7 @@ static void check_sandbox(Doctor *doctor)
 
     begin_area(doctor, "sandbox");
     try_probe(doctor);
-    note_feature(doctor, "user", geteuid() == 0, "probes run as a user of their own",
+    note_purpose(doctor, "user", found(geteuid() == 0), "probes run as a user of their own",
                  "run as root");
     try_layers(doctor, &report);
     for (size_t i = 0; i < ELEMENTSOF(layers); i++) {
@@ -198,7 +204,7 @@ static void check_sandbox(Doctor *doctor)
             finding = FINDING_UNKNOWN;
         else if (startswith(line + strlen(label), "0\n") || (delegated & layers[i].limit))
             finding = FINDING_OK;
-        note(doctor, layers[i].name, finding, layers[i].gives, line ? layers[i].mend : NULL);
+        note_purpose(doctor, layers[i].name, finding, layers[i].gives, line ? layers[i].mend : NULL);
     }
 }
 
@@ -221,16 +227,13 @@ static void check_machine(Doctor *doctor)
     _cleanup_(buffer_done) Buffer pressure = {0};
 
     begin_area(doctor, "machine");
-    note_feature(doctor, "peer-pidfd", has_peer_pidfd(), "a caller's login session is known",
+    note_purpose(doctor, "peer-pidfd", found(has_peer_pidfd()), "a caller's login session is known",
                  "use Linux 6.5 or later");
-    note_feature(doctor, "pressure", file_read("/proc/pressure/cpu", KIB, &pressure) == 0,
-                 "overload is measured, not guessed from the load", "boot with psi=1");
-    note_feature(doctor, "systemd", sd_booted() > 0,
-                 "services are watched and restarted through systemd",
+    note_purpose(doctor, "pressure", found(file_read("/proc/pressure/cpu", KIB, &pressure) == 0), "overload is measured, not guessed from the load", "boot with psi=1");
+    note_purpose(doctor, "systemd", found(sd_booted() > 0), "services are watched and restarted through systemd",
                  "boot with systemd, or give units repair commands");
-    note_feature(doctor, "logind", access("/run/systemd/seats", F_OK) == 0,
-                 "units can follow login sessions", "start systemd-logind");
-    note_feature(doctor, "udev", access("/run/udev/control", F_OK) == 0, "units can follow devices",
+    note_purpose(doctor, "logind", found(access("/run/systemd/seats", F_OK) == 0), "units can follow login sessions", "start systemd-logind");
+    note_purpose(doctor, "udev", found(access("/run/udev/control", F_OK) == 0), "units can follow devices",
                  "start systemd-udevd");
 }
 
@@ -250,7 +253,7 @@ static void check_reservation(Doctor *doctor, const char *directory)
     int r = journal_io_new(directory, &io) ?: journal_reservation(io, &bytes);
     _cleanup_free_ char *detail = r < 0 ? xstrdup("a file of the journal is missing or short")
                                         : xasprintf("%s are set aside", FORMAT_SIZE(bytes));
-    note_feature(doctor, "reservation", r == 0, detail, "free some space and restart planariad");
+    note(doctor, "reservation", found(r == 0), detail, "free some space and restart planariad");
 }
 
 static void check_journal(Doctor *doctor)
@@ -263,7 +266,7 @@ static void check_journal(Doctor *doctor)
     if (r < 0)
         note(doctor, "full-disk", FINDING_UNKNOWN, strerror(-r), NULL);
     else
-        note_feature(doctor, "full-disk", layout.guaranteed, layout.summary, NULL);
+        note(doctor, "full-disk", found(layout.guaranteed), layout.summary, NULL);
     check_reservation(doctor, directory);
 }
 
@@ -284,7 +287,7 @@ static void check_instance(Doctor *doctor, const Config *config)
     begin_area(doctor, "instance");
     note(doctor, "configuration", config ? FINDING_OK : FINDING_FAILED,
          config ? "it loads" : "it does not load", "run 'planarian check'");
-    note_feature(doctor, "daemon", doctor->daemon > 0, "planariad is running",
+    note(doctor, "daemon", found(doctor->daemon > 0), doctor->daemon > 0 ? "it is running" : "it is not running",
                  doctor->invocation->places.home ? "start planariad with the same --home"
                                                  : "run 'systemctl enable --now planariad'");
 }
