@@ -102,9 +102,11 @@ static void note(Doctor *doctor, const char *name, Finding finding, const char *
         render_line(STYLE_FAINT, "%28s To mend it: %s", "", mend);
 }
 
-static void note_purpose(Doctor *doctor, const char *name, Finding finding, const char *gives, const char *mend)
+static void note_purpose(Doctor *doctor, const char *name, Finding finding, const char *gives,
+                         const char *mend)
 {
-    _cleanup_free_ char *detail = xasprintf("%s%s", finding == FINDING_OK ? "" : "needed so that ", gives);
+    _cleanup_free_ char *detail =
+        xasprintf("%s%s", finding == FINDING_OK ? "" : "needed so that ", gives);
 
     note(doctor, name, finding, detail, mend);
 }
@@ -204,7 +206,8 @@ static void check_sandbox(Doctor *doctor)
             finding = FINDING_UNKNOWN;
         else if (startswith(line + strlen(label), "0\n") || (delegated & layers[i].limit))
             finding = FINDING_OK;
-        note_purpose(doctor, layers[i].name, finding, layers[i].gives, line ? layers[i].mend : NULL);
+        note_purpose(doctor, layers[i].name, finding, layers[i].gives,
+                     line ? layers[i].mend : NULL);
     }
 }
 
@@ -229,12 +232,15 @@ static void check_machine(Doctor *doctor)
     begin_area(doctor, "machine");
     note_purpose(doctor, "peer-pidfd", found(has_peer_pidfd()), "a caller's login session is known",
                  "use Linux 6.5 or later");
-    note_purpose(doctor, "pressure", found(file_read("/proc/pressure/cpu", KIB, &pressure) == 0), "overload is measured, not guessed from the load", "boot with psi=1");
-    note_purpose(doctor, "systemd", found(sd_booted() > 0), "services are watched and restarted through systemd",
+    note_purpose(doctor, "pressure", found(file_read("/proc/pressure/cpu", KIB, &pressure) == 0),
+                 "overload is measured, not guessed from the load", "boot with psi=1");
+    note_purpose(doctor, "systemd", found(sd_booted() > 0),
+                 "services are watched and restarted through systemd",
                  "boot with systemd, or give units repair commands");
-    note_purpose(doctor, "logind", found(access("/run/systemd/seats", F_OK) == 0), "units can follow login sessions", "start systemd-logind");
-    note_purpose(doctor, "udev", found(access("/run/udev/control", F_OK) == 0), "units can follow devices",
-                 "start systemd-udevd");
+    note_purpose(doctor, "logind", found(access("/run/systemd/seats", F_OK) == 0),
+                 "units can follow login sessions", "start systemd-logind");
+    note_purpose(doctor, "udev", found(access("/run/udev/control", F_OK) == 0),
+                 "units can follow devices", "start systemd-udevd");
 }
 
 static void check_reservation(Doctor *doctor, const char *directory)
@@ -287,9 +293,10 @@ static void check_instance(Doctor *doctor, const Config *config)
     begin_area(doctor, "instance");
     note(doctor, "configuration", config ? FINDING_OK : FINDING_FAILED,
          config ? "it loads" : "it does not load", "run 'planarian check'");
-    note(doctor, "daemon", found(doctor->daemon > 0), doctor->daemon > 0 ? "it is running" : "it is not running",
-                 doctor->invocation->places.home ? "start planariad with the same --home"
-                                                 : "run 'systemctl enable --now planariad'");
+    note(doctor, "daemon", found(doctor->daemon > 0),
+         doctor->daemon > 0 ? "it is running" : "it is not running",
+         doctor->invocation->places.home ? "start planariad with the same --home"
+                                         : "run 'systemctl enable --now planariad'");
 }
 
 static ExitStatus run(const Invocation *invocation)

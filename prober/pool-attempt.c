@@ -165,7 +165,7 @@ void attempt_assign(PooledProbe *probe, PoolWorker *worker, usec_t now)
 void attempt_dispatch(PooledProbe *probe, usec_t now)
 {
     probe->since = now;
-    set_due(probe, MIN(patience_ends(probe), now + probe->lane->limits.active_time_max));
+    set_due(probe, MIN(patience_ends(probe), now + probe->lane->limits.stall_max));
     pool_worker_request_run(probe->worker, probe);
 }
 
@@ -177,8 +177,12 @@ void attempt_relax(PooledProbe *probe)
 
 void attempt_conclude(PooledProbe *probe, ProbeResult *result)
 {
+    usec_t now = clock_now(CLOCK_MONOTONIC);
+
+    if (probe->active)
+        probe->lane->last_progress = now;
     detach(probe);
-    result->duration = clock_now(CLOCK_MONOTONIC) - probe->since;
+    result->duration = now - probe->since;
     probe->slow = result->duration >= MIN(SLOW, probe->spec->timeout);
     probe->memo = result->memo ?: probe->memo;
     if (probe->done)
@@ -220,12 +224,16 @@ static void abandon(PooledProbe *probe)
 
 void attempt_on_due(PooledProbe *probe, usec_t now)
 {
+    usec_t stalled = probe->lane->last_progress + probe->lane->limits.stall_max;
+
     if (probe->state == PROBE_PARKED && probe->error)
         attempt_give_up(probe, OUTCOME_ERROR, "cannot start a worker: %s", strerror(-probe->error));
     else if (probe->state == PROBE_PARKED)
         attempt_give_up(probe, OUTCOME_TIMEOUT, "an earlier attempt is still stuck in the kernel");
-    else if (now < patience_ends(probe))
+    else if (now >= patience_ends(probe))
+        abandon(probe);
+    else if (now >= stalled)
         attempt_relax(probe);
     else
-        abandon(probe);
+        set_due(probe, MIN(patience_ends(probe), stalled));
 }

@@ -20,14 +20,16 @@ typedef struct LaneLimits {
     unsigned attempts_max;
     unsigned attempts_per_worker;
     unsigned active_max;
-    usec_t active_time_max; /* An attempt stops counting after this long, whatever it does. */
-    usec_t allowance;       /* How long past a deadline its worker may stay silent. */
+    usec_t
+        stall_max; /* If none finishes for this long, the active ones are hogs and stop counting. */
+    usec_t allowance; /* How long past a deadline its worker may stay silent. */
 } LaneLimits;
 
 typedef struct Lane {
     LaneLimits limits;
     ProbeQueue prompt, slow;
     unsigned n_queued, n_attempts, n_active;
+    usec_t last_progress;
     TAILQ_HEAD(, PoolWorker) workers; /* Oldest first, so that the spare ones fall idle. */
 } Lane;
 
