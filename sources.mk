@@ -188,6 +188,8 @@ libcore_a_SOURCES = \
 	core/daemon/changes.h \
 	core/daemon/daemon.c \
 	core/daemon/daemon.h \
+	core/daemon/inspection.c \
+	core/daemon/inspection.h \
 	core/daemon/journaling.c \
 	core/daemon/journaling.h \
 	core/daemon/probing.c \
@@ -295,12 +297,15 @@ libcore_a_SOURCES = \
 	core/observe/systemd.h \
 	core/places.c \
 	core/places.h \
+	core/report/boot.c \
+	core/report/boot.h \
 	core/report/closure.c \
 	core/report/closure.h \
 	core/report/core-check.c \
 	core/report/core-check.h \
 	core/report/early.c \
 	core/report/early.h \
+	core/report/health.c \
 	core/report/health.h \
 	core/report/seal.c \
 	core/report/seal.h \
@@ -396,6 +401,7 @@ tests_unit_SOURCES = \
 	tests/prober/test-secrets.c \
 	tests/prober/test-wire.c \
 	tests/random.h \
+	tests/report/test-boot.c \
 	tests/report/test-early.c \
 	tests/report/test-seal.c \
 	tests/report/test-witness.c \
@@ -466,9 +472,11 @@ EXTRA_DIST = \
 	data/sysusers/planarian.conf \
 	data/tmpfiles/planarian.conf \
 	dev \
+	docs/boot.md \
 	docs/desktop.md \
 	docs/journal-format.md \
 	docs/planarian.yaml.5.scd \
+	docs/reports.md \
 	docs/security.md \
 	docs/systemd.md \
 	gym/beds/battery.asl \

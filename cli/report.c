@@ -49,13 +49,13 @@ static ExitStatus run_key(const Invocation *invocation)
     return EXIT_OK;
 }
 
-typedef struct Verdict {
+typedef struct Answer {
     const char *result;
     ExitStatus status;
     const char *detail;
-} Verdict;
+} Answer;
 
-static const Verdict verdicts[] = {
+static const Answer answers[] = {
     [TESTIMONY_FIRST] = {"ok", EXIT_OK, "the first report witnessed with this key"},
     [TESTIMONY_CONTINUES] = {"ok", EXIT_OK, "it continues the history witnessed so far"},
     [TESTIMONY_UNLINKED] = {"unlinked", EXIT_WARN,
@@ -68,7 +68,7 @@ static const Verdict verdicts[] = {
 };
 
 /* The file maps each machine's key to what is remembered of it. */
-static int consult_witness(const char *path, EVP_PKEY *key, const json_t *report, Verdict *ret)
+static int consult_witness(const char *path, EVP_PKEY *key, const json_t *report, Answer *ret)
 {
     _cleanup_free_ char *copy = xstrdup(path), *machine = key_public_hex(key);
     _cleanup_(buffer_done) Buffer old = {0};
@@ -86,7 +86,7 @@ static int consult_witness(const char *path, EVP_PKEY *key, const json_t *report
         return -EBADMSG;
     if (!json_object_get(witness, machine))
         json_object_set_new(witness, machine, json_object());
-    *ret = verdicts[witness_hear(json_object_get(witness, machine), report)];
+    *ret = answers[witness_hear(json_object_get(witness, machine), report)];
 
     _cleanup_free_ char *text = json_dumps(witness, JSON_INDENT(1));
     return ret->status == EXIT_INTEGRITY ? 0 : file_replace(path, text, strlen(text), 0644, true);
@@ -112,24 +112,24 @@ static ExitStatus run_verify(const Invocation *invocation)
 
     _cleanup_(json_decrefp) json_t *report =
         unseal_report(buffer_text(&text), text.size, key, &reason);
-    Verdict verdict = report ? (Verdict){"ok", EXIT_OK, "the signature is good"}
-                             : (Verdict){"invalid", EXIT_INTEGRITY, reason};
-    if (report && witness && (r = consult_witness(witness, key, report, &verdict)) < 0)
+    Answer answer = report ? (Answer){"ok", EXIT_OK, "the signature is good"}
+                           : (Answer){"invalid", EXIT_INTEGRITY, reason};
+    if (report && witness && (r = consult_witness(witness, key, report, &answer)) < 0)
         return command_fail(invocation, EXIT_UNKNOWN, "cannot use the witness file %s: %s", witness,
                             r == -EBADMSG ? "it is damaged, or another kind of file"
                                           : strerror(-r));
 
     const json_t *chain = json_object_get(report, "chain");
     _cleanup_(json_decrefp) json_t *result =
-        json_pack("{ss so sO* sO* sO*}", "result", verdict.result, "detail",
-                  json_text(verdict.detail), "time", json_object_get(report, "time"), "seq",
+        json_pack("{ss so sO* sO* sO*}", "result", answer.result, "detail",
+                  json_text(answer.detail), "time", json_object_get(report, "time"), "seq",
                   json_object_get(chain, "seq"), "head", json_object_get(chain, "head"));
     if (invocation->json)
         render_json(result);
     else
-        render_line(verdict.status == EXIT_OK ? STYLE_GOOD : STYLE_BAD, "%s: %s", verdict.result,
-                    verdict.detail);
-    return verdict.status;
+        render_line(answer.status == EXIT_OK ? STYLE_GOOD : STYLE_BAD, "%s: %s", answer.result,
+                    answer.detail);
+    return answer.status;
 }
 
 const Command command_report = {

@@ -77,10 +77,9 @@ void early_check_processes(const Closure *closure, const char *root, usec_t end,
         if (endswith(program, " (deleted)"))
             program[strlen(program) - strlen(" (deleted)")] = '\0';
         if (!closure_has_path(closure, program))
-            add_finding(findings, "process", program,
-                        json_textf("%s has run since early in the boot, as process %s, outside the "
-                                   "closure",
-                                   program, strrchr(*folder, '/') + 1));
+            add_finding(
+                findings, "process", program,
+                json_textf("%s has run since early in the boot, outside the closure", program));
     }
 }
 

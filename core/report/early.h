@@ -3,6 +3,9 @@
 #include "base/json.h"
 #include "core/report/closure.h"
 
+/* It exists from early in the boot until logins open. */
+#define NOLOGIN_PATH "/run/nologin"
+
 /* When the early boot ended: at planarian-ready.target, or when logins opened if that was sooner.
  * USEC_INFINITY while neither has happened. */
 usec_t early_boot_end(const StartedUnit *units, size_t n);

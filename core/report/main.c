@@ -2,6 +2,8 @@
  * that waits on systemd and on mounts. The last two arguments may be empty.
  *
  * RESULT receives {"boot_id", "declared", "complete", "findings": {ITEM: SENTENCE}}. */
+#include <unistd.h>
+
 #include "base/file.h"
 #include "base/log.h"
 #include "base/parse.h"
@@ -16,26 +18,30 @@ typedef struct Inspection {
     sd_event *event;
     Closure closure;
     usec_t asked_at;
+    bool logins_were_closed;
     json_t *findings;
     bool complete;
 } Inspection;
 
-/* Returns whether anything is declared. */
-static int load_closure(Closure *closure, BackendKind kind, const char *path, const char *file)
+/* Returns whether there is a closure to check against. */
+static int load_closure(Inspection *inspection, BackendKind kind, const char *path,
+                        const char *file)
 {
+    Closure *closure = &inspection->closure;
     const GenerationBackend *backend = generation_backend(kind);
     _cleanup_(generation_freep) Generation *generation = NULL;
     _cleanup_strv_ char **members = NULL;
     int r;
 
-    if (*file && (r = closure_add_file(closure, file)) < 0)
-        return log_error_errno(r, "cannot read the closure %s", file);
+    if (*file && (r = closure_add_file(closure, file)) < 0) {
+        json_object_set_new(inspection->findings, "closure",
+                            json_textf("cannot read the closure %s: %s", file, strerror(-r)));
+        return false;
+    }
     if (backend && *path) {
         r = generation_load(backend, path, &generation) ?: backend->closure(generation, &members);
         if (r < 0)
             return r;
-        /* A generation's own files need no mention. */
-        closure_add(closure, path);
     }
     STRV_FOREACH(member, members)
         closure_add(closure, *member);
@@ -45,13 +51,14 @@ static int load_closure(Closure *closure, BackendKind kind, const char *path, co
 static void on_units(int error, const StartedUnit *units, size_t n, void *userdata)
 {
     Inspection *inspection = userdata;
+    usec_t end = early_boot_end(units, n);
 
+    inspection->complete = end != USEC_INFINITY;
+    if (error == 0 && !inspection->complete && !inspection->logins_were_closed)
+        error = -ENODATA;
     if (error == 0) {
-        usec_t end = early_boot_end(units, n);
-
         /* Logins may have opened since systemd was asked: leave that time to the next look. */
-        inspection->complete = end != USEC_INFINITY;
-        end = MIN(end, inspection->asked_at);
+        end = inspection->complete ? end : inspection->asked_at;
         early_check_units(&inspection->closure, units, n, end, inspection->findings);
         early_check_processes(&inspection->closure, "", end, inspection->findings);
         early_check_helpers(&inspection->closure, "", inspection->findings);
@@ -63,15 +70,16 @@ static int inspect(Inspection *inspection)
 {
     int r = sd_event_new(&inspection->event);
     if (r < 0)
-        return log_error_errno(r, "cannot create an event loop");
+        return log_error_errno(r, "Cannot create an event loop");
 
     inspection->asked_at = clock_now(CLOCK_MONOTONIC);
+    inspection->logins_were_closed = access(NOLOGIN_PATH, F_OK) == 0;
     UnitListing *listing =
         unit_listing_new(inspection->event, LISTING_TIMEOUT, on_units, inspection);
     r = sd_event_loop(inspection->event);
     unit_listing_free(listing);
     sd_event_unref(inspection->event);
-    return r == 0 ? 0 : log_error_errno(r, "cannot ask systemd what it has started");
+    return r == 0 ? 0 : log_error_errno(r, "Cannot learn from systemd what started early");
 }
 
 int main(int argc, char **argv)
@@ -85,7 +93,7 @@ int main(int argc, char **argv)
         return EXIT_USAGE;
     }
 
-    int declared = load_closure(&inspection.closure, (BackendKind)backend, argv[4], argv[5]);
+    int declared = load_closure(&inspection, (BackendKind)backend, argv[4], argv[5]);
     int r = declared > 0 ? inspect(&inspection) : declared;
     closure_done(&inspection.closure);
     if (r < 0)
@@ -97,6 +105,6 @@ int main(int argc, char **argv)
     _cleanup_free_ char *text = json_dumps(result, JSON_INDENT(2));
     r = file_replace(argv[1], text, strlen(text), 0600, false);
     if (r < 0)
-        log_error_errno(r, "cannot write %s", argv[1]);
+        log_error_errno(r, "Cannot write %s", argv[1]);
     return r < 0 ? EXIT_FAILED : EXIT_OK;
 }

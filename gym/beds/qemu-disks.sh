@@ -27,7 +27,9 @@ make_initrd() {
 mount -t proc proc /proc
 mount -t devtmpfs dev /dev
 read -r options </proc/cmdline
-echo "booting: $options"
+echo
+echo -n "booting: "
+cat /proc/cmdline
 . /load
 until mount -t ext4 /dev/vda /root; do sleep 1; done
 case $options in
@@ -36,7 +38,7 @@ case $options in
 esac
 mount -o move /dev /root/dev
 mount -o move /proc /root/proc
-exec run-init /root "${init:-/sbin/init}"
+exec run-init /root "${gym_init:-/sbin/init}"
 INIT
     chmod +x initrd/init
     (cd initrd && find . | cpio --quiet -o -H newc) >initrd.img
