@@ -170,6 +170,7 @@ libcore_a_SOURCES = \
 	core/api/describe.c \
 	core/api/describe.h \
 	core/api/method-control.c \
+	core/api/method-explain.c \
 	core/api/method-probe.c \
 	core/api/method-status.c \
 	core/api/method-zz.c \
@@ -339,6 +340,7 @@ libcore_a_SOURCES = \
 	core/watchdog/takeover.h
 
 libcli_a_SOURCES = \
+	cli/acknowledge.c \
 	cli/admit.c \
 	cli/apply.c \
 	cli/approvals.c \
@@ -350,6 +352,7 @@ libcli_a_SOURCES = \
 	cli/command.h \
 	cli/commands.h \
 	cli/doctor.c \
+	cli/explain.c \
 	cli/generations.c \
 	cli/history.c \
 	cli/journal-read.c \
@@ -361,6 +364,7 @@ libcli_a_SOURCES = \
 	cli/reload.c \
 	cli/render.c \
 	cli/render.h \
+	cli/repair.c \
 	cli/report.c \
 	cli/schema.c \
 	cli/sessions.c \

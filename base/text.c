@@ -5,6 +5,7 @@
 #include <wchar.h>
 #include <wctype.h>
 
+#include "base/alloc.h"
 #include "base/buffer.h"
 
 static locale_t utf8;
@@ -75,9 +76,13 @@ char *text_escape(const char *text)
 
 char *text_hex(const void *data, size_t size)
 {
-    Buffer out = {0};
+    static const char digits[] = "0123456789abcdef";
+    const unsigned char *bytes = data;
+    char *text = new0(char, 2 * size + 1);
 
-    for (size_t i = 0; i < size; i++)
-        buffer_printf(&out, "%02x", ((const unsigned char *)data)[i]);
-    return buffer_take(&out);
+    for (size_t i = 0; i < size; i++) {
+        text[2 * i] = digits[bytes[i] >> 4];
+        text[2 * i + 1] = digits[bytes[i] & 15];
+    }
+    return text;
 }

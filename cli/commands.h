@@ -2,14 +2,18 @@
 #pragma once
 
 #define COMMANDS(X)       \
+    X(acknowledge)        \
     X(admit)              \
     X(apply)              \
     X(approvals)          \
     X(approve)            \
     X(boot_report)        \
     X(check)              \
+    X(clear)              \
     X(deny)               \
+    X(desired_accept)     \
     X(doctor)             \
+    X(explain)            \
     X(gc)                 \
     X(generations)        \
     X(generations_accept) \
@@ -26,6 +30,7 @@
     X(probe_run)          \
     X(release)            \
     X(reload)             \
+    X(repair)             \
     X(report)             \
     X(report_key)         \
     X(report_verify)      \

@@ -13,7 +13,7 @@
 #include "core/api/protocol.h"
 
 #define REQUEST_SIZE_MAX (16 * KIB)
-#define ADMINISTRATOR_REQUEST_SIZE_MAX (40 * MIB) /* The largest manifest, escaped. */
+#define ADMINISTRATOR_REQUEST_SIZE_MAX (40 * MIB) /* The largest manifest, in hexadecimal. */
 /* A client has this long to send its request, and as long again to take the answer. */
 #define CLIENT_PATIENCE (2 * API_KEEPALIVE)
 #define ACCEPT_PAUSE (100 * USEC_PER_MSEC)

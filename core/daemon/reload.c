@@ -1,6 +1,7 @@
 #include "core/daemon/reload.h"
 
 #include <inttypes.h>
+#include <openssl/crypto.h>
 #include <openssl/sha.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -23,7 +24,8 @@ struct Reloader {
 
     /* The thread's, while it runs. */
     const char *name;
-    const char *manifest;
+    const char *manifest; /* In hexadecimal. */
+    Buffer text;
     Config *config;
     Mistakes mistakes;
     Administrators administrators;
@@ -60,11 +62,11 @@ static char *staged_path(const Places *places)
     return xasprintf("%s.staged", places->desired);
 }
 
-static char *digest_of(const char *text)
+static char *digest_of(const Buffer *text)
 {
     unsigned char digest[SHA256_DIGEST_LENGTH];
 
-    SHA256((const unsigned char *)text, strlen(text), digest);
+    SHA256((const unsigned char *)buffer_text(text), text->size, digest);
     return text_hex(digest, sizeof digest);
 }
 
@@ -85,7 +87,7 @@ int reload_finish_accept(Daemon *daemon)
     if (file_read(staged, MANIFEST_SIZE_MAX, &text) < 0)
         return 0;
 
-    _cleanup_free_ char *digest = digest_of(buffer_text(&text));
+    _cleanup_free_ char *digest = digest_of(&text);
     if (!streq(digest, daemon->state.desired_digest) || install_staged(daemon->places) < 0)
         return 0;
     config_free(daemon->config);
@@ -93,22 +95,28 @@ int reload_finish_accept(Daemon *daemon)
     return daemon->config ? 0 : -EINVAL;
 }
 
+static int load_and_stage(Reloader *reloader)
+{
+    const Places *places = reloader->daemon->places;
+    _cleanup_free_ char *staged = staged_path(places);
+    Buffer *text = &reloader->text;
+    size_t size = strlen(reloader->manifest) / 2;
+
+    if (!OPENSSL_hexstr2buf_ex(buffer_extend(text, size), size, NULL, reloader->manifest, '\0'))
+        return -EINVAL;
+    reloader->config = config_load_with_desired(places, reloader->name, text->data, text->size,
+                                                &reloader->mistakes);
+    return reloader->config ? file_replace(staged, text->data, text->size, 0600, true) : 0;
+}
+
 static void *load(void *userdata)
 {
     Reloader *reloader = userdata;
-    const Places *places = reloader->daemon->places;
-    const char *manifest = reloader->manifest;
 
     reloader->administrators = administrators_find();
-    reloader->config = manifest ? config_load_with_desired(places, reloader->name, manifest,
-                                                           strlen(manifest), &reloader->mistakes)
-                                : config_load(places, &reloader->mistakes);
-    reloader->store_error = 0;
-    if (manifest && reloader->config) {
-        _cleanup_free_ char *staged = staged_path(places);
-
-        reloader->store_error = file_replace(staged, manifest, strlen(manifest), 0600, true);
-    }
+    reloader->store_error = reloader->manifest ? load_and_stage(reloader) : 0;
+    if (!reloader->manifest)
+        reloader->config = config_load(reloader->daemon->places, &reloader->mistakes);
     eventfd_write(reloader->finished, 1);
     return NULL;
 }
@@ -125,6 +133,7 @@ static void conclude(Reloader *reloader, ExitStatus status, const char *message)
     else
         json_decref(result);
     mistakes_done(&reloader->mistakes);
+    buffer_done(&reloader->text);
     reloader->config = config_free(reloader->config);
     VECTOR_REMOVE(reloader->queue, reloader->queue.items);
     start_next(reloader);
@@ -165,7 +174,7 @@ static void record_accept(Reloader *reloader)
 {
     const Request *request = reloader->queue.items[0];
     uint64_t sequence = json_get_integer(request->params, "sequence");
-    _cleanup_free_ char *digest = digest_of(reloader->manifest);
+    _cleanup_free_ char *digest = digest_of(&reloader->text);
 
     RECORD_BY(daemon_sink(reloader->daemon), &request->actor, RECORD_DESIRED_ACCEPTED,
               .sequence = sequence, .digest = digest);
@@ -181,7 +190,7 @@ static int on_loaded(sd_event_source *source, int fd, uint32_t events, void *use
     pthread_join(reloader->thread, NULL);
     reloader->thread_runs = false;
 
-    if (!reloader->config) {
+    if (reloader->mistakes.n > 0) {
         conclude(reloader, EXIT_BAD_CONFIG,
                  "The configuration has mistakes, so the running one is kept.");
     } else if (reloader->store_error < 0) {

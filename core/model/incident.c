@@ -16,9 +16,8 @@ static void tell(Model *model, const Unit *unit, const char *event)
 {
     _cleanup_free_ char *detail = unit_describe(unit),
                         *verdict = model_explain_verdict(model, unit);
-    _cleanup_free_ char *summary =
-        xasprintf("%s is %s (%s). %s", unit->id, status_names[unit->status],
-                  detail ?: "it keeps crashing", verdict);
+    _cleanup_free_ char *summary = xasprintf(
+        "%s is %s (%s). %s", unit->id, status_names[unit->status], detail ?: "no detail", verdict);
 
     sink_notify(model->sink, event, unit->state->incident->id, unit->id, summary);
 }

@@ -133,11 +133,12 @@ usec_t unit_evidence_asked_at(const Unit *unit)
     return oldest;
 }
 
-char *unit_describe(const Unit *unit)
+char *unit_describe_service(const Unit *unit)
 {
     static const char *const phrases[] = {
         [SERVICE_UNOBSERVED] = "cannot be observed: systemd does not answer",
         [SERVICE_MISSING] = "is not known to systemd",
+        [SERVICE_ACTIVE] = "is active",
         [SERVICE_QUEUED] = "is waiting to be started",
         [SERVICE_ACTIVATING] = "is starting",
         [SERVICE_DEACTIVATING] = "is stopping",
@@ -147,19 +148,28 @@ char *unit_describe(const Unit *unit)
         [SERVICE_PULLED_DOWN] = "went down with a dependency",
     };
     const ServiceState *service = &unit->service;
+    const char *name = unit->config->systemd, *phrase = phrases[service->phase];
 
+    if (!name)
+        return NULL;
+    return service->detail ? xasprintf("%s %s (%s)", name, phrase, service->detail)
+                           : xasprintf("%s %s", name, phrase);
+}
+
+char *unit_describe(const Unit *unit)
+{
     if (unit->status == STATUS_SUPPRESSED)
         return xstrdup(unit->state->override->reason);
-    if (unit->status == STATUS_INACTIVE || (unit->status == STATUS_RUNNING && !unit->culprit))
+    if (unit->status == STATUS_INACTIVE)
         return NULL;
     if (unit->culprit)
         return xasprintf("%s: %s", unit->culprit->config->name, unit->culprit->evidence.detail);
-    if (unit->config->systemd && service->phase != SERVICE_ACTIVE)
-        return service->detail ? xasprintf("%s %s (%s)", unit->config->systemd,
-                                           phrases[service->phase], service->detail)
-                               : xasprintf("%s %s", unit->config->systemd, phrases[service->phase]);
-    return xstrdup(unit->crashes > 0 && unit->trouble ? "it keeps crashing"
-                                                      : "no fresh evidence yet");
+    if (unit->config->systemd && unit->service.phase != SERVICE_ACTIVE &&
+        unit->status != STATUS_RUNNING)
+        return unit_describe_service(unit);
+    if (unit->trouble)
+        return xstrdup("it keeps crashing");
+    return unit->status == STATUS_RUNNING ? NULL : xstrdup("no fresh evidence yet");
 }
 
 ExitStatus outcome_exit_status(Outcome outcome)

@@ -172,6 +172,8 @@ usec_t unit_evidence_asked_at(const Unit *unit);
 
 /* Why it has its status, as a phrase; NULL if there is nothing to say. */
 char *unit_describe(const Unit *unit);
+/* What systemd says of it; NULL if it has no systemd unit. */
+char *unit_describe_service(const Unit *unit);
 
 ExitStatus outcome_exit_status(Outcome outcome);
 ExitStatus unit_exit_status(const Unit *unit, usec_t now);
