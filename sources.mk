@@ -439,8 +439,11 @@ gym_gym_SOURCES = \
 	gym/harness/shell.h \
 	gym/manifest/check.c \
 	gym/manifest/examples.c \
+	gym/probes/hung-mount.c \
 	gym/repair/bed.c \
 	gym/repair/bed.h \
+	gym/sandbox/delegation.c \
+	gym/sandbox/surroundings.c \
 	gym/servers/real.c \
 	gym/servers/resolver.c \
 	gym/servers/resolver.h \

@@ -23,5 +23,6 @@ int main(int argc, char **argv)
         return session_main(argv[2]);
     if (argc != 1)
         errx(EX_USAGE, "planariad runs this program");
+    prctl(PR_SET_CHILD_SUBREAPER, 1); /* So that a command's orphans stay within reach. */
     worker_run();
 }
