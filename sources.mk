@@ -172,6 +172,7 @@ libcore_a_SOURCES = \
 	core/api/method-control.c \
 	core/api/method-explain.c \
 	core/api/method-probe.c \
+	core/api/method-sessions.c \
 	core/api/method-status.c \
 	core/api/method-zz.c \
 	core/api/methods.c \
@@ -420,6 +421,7 @@ gym_gym_SOURCES = \
 	gym/beds/qemu.c \
 	gym/beds/qemu.h \
 	gym/boot/loader.c \
+	gym/conditions/bare.c \
 	gym/conditions/foreground.c \
 	gym/conditions/hardware.c \
 	gym/conditions/login.c \

@@ -8,7 +8,7 @@
 static void boot_with(QemuMachine machine, const char *tick, const char *manifest)
 {
     qemu_write("/etc/planarian/planarian.yaml",
-               "tick: %s\nbuiltin_units: false\njournal: {size: 1MiB}\n", tick);
+               "tick: %s\nbuiltin_units: false\noverload: 100%%\njournal: {size: 1MiB}\n", tick);
     qemu_write("/etc/planarian/units.d/gym.yaml", "%s", manifest);
     qemu_boot(machine);
 }

@@ -11,7 +11,7 @@ static unsigned serial;
 void desk_start(const char *manifest)
 {
     nspawn_write("/etc/planarian/planarian.yaml",
-                 "tick: 200ms\nbuiltin_units: false\njournal: {size: 1MiB}\n");
+                 "tick: 200ms\nbuiltin_units: false\noverload: 100%%\njournal: {size: 1MiB}\n");
     nspawn_write("/etc/planarian/units.d/desk.yaml", "%s", manifest);
     nspawn_boot();
     nspawn_must("systemctl start planariad.service");

@@ -145,3 +145,25 @@ NSPAWN_SCENARIO(a_peer_that_has_exited_has_no_session)
     expect(json_get_integer(record, "uid") == alice.uid && !json_get_boolean(record, "active"));
     expect(!json_get_string(record, "session") && !json_get_string(record, "seat"));
 }
+
+NSPAWN_SCENARIO(an_audible_diagnostic_runs_only_when_a_person_asks)
+{
+    nspawn_write("/etc/systemd/system/speaker.service",
+                 "[Service]\nExecStart=gym tool serve health 8080 /run/speaker /run/heard\n");
+    desk_start("units:\n  service:sound:\n    scope: user\n    desired: session\n    grace: 100ms\n"
+               "    probes:\n      broken: {file: /nowhere}\n"
+               "      tone: {http: 'http://127.0.0.1:8080/tone', side_effects: audible}\n");
+    nspawn_must("echo 200 >/run/speaker && systemctl start speaker");
+    await_port(8080);
+    Login alice = login_graphical("alice"), bob = login_ssh("bob");
+    char *unit = unit_of_user("service:sound", alice);
+
+    /* Not for an incident, for a run of everything, or for somebody else. */
+    eventually(30, json_find(guest_incidents(), "target", unit));
+    nspawn_run("planarian probe run");
+    expect(login_run(bob, "planarian probe run %s/tone", unit).status == 77);
+    throughout(1, !strstr(nspawn_read("/run/heard"), "/tone"));
+
+    login_must(alice, "planarian probe run service:sound/tone");
+    expect(count_text(nspawn_read("/run/heard"), "/tone") == 1);
+}
