@@ -441,7 +441,16 @@ gym_gym_SOURCES = \
 	gym/harness/shell.h \
 	gym/manifest/check.c \
 	gym/manifest/examples.c \
+	gym/probes/blameless.c \
+	gym/probes/cases.c \
+	gym/probes/cases.h \
+	gym/probes/dbus.c \
+	gym/probes/deadline.c \
+	gym/probes/dns.c \
+	gym/probes/http.c \
 	gym/probes/hung-mount.c \
+	gym/probes/tcp.c \
+	gym/probes/tls.c \
 	gym/repair/bed.c \
 	gym/repair/bed.h \
 	gym/sandbox/delegation.c \

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <netdb.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/stat.h>
@@ -29,6 +30,31 @@ typedef struct Client {
 } Client;
 
 static const char endless_answer[] = "HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\n\r\n";
+
+static socklen_t address_parse(const char *text, struct sockaddr_storage *ret)
+{
+    const char *colon = strrchr(text, ':');
+    struct addrinfo *found;
+
+    if (strchr(text, '/')) {
+        struct sockaddr_un *address = (struct sockaddr_un *)ret;
+
+        *address = (struct sockaddr_un){AF_UNIX};
+        strncpy(address->sun_path, text, sizeof address->sun_path - 1);
+        unlink(text);
+        return sizeof *address;
+    }
+
+    _cleanup_free_ char *host = xstrdup(colon ? text + (*text == '[') : "127.0.0.1");
+    host[strcspn(host, *text == '[' ? "]" : ":")] = '\0';
+    expect(getaddrinfo(host, colon ? colon + 1 : text,
+                       &(struct addrinfo){.ai_flags = AI_NUMERICHOST}, &found) == 0);
+
+    socklen_t size = found->ai_addrlen;
+    memcpy(ret, found->ai_addr, size);
+    freeaddrinfo(found);
+    return size;
+}
 
 /* Returns false if the client leaves before its request is whole. */
 static bool read_request(int fd, Buffer *request)
@@ -150,10 +176,32 @@ static void echo(int fd, char **arguments)
     } while (buffer_read(&text, fd, 4 * KIB) > 0);
 }
 
+static void tunnel(int fd, char **arguments)
+{
+    static const char established[] = "HTTP/1.1 200 Connected\r\n\r\n";
+    _cleanup_(buffer_done) Buffer data = {0};
+    struct sockaddr_storage address;
+    socklen_t size = address_parse(arguments[0], &address);
+    _cleanup_close_ int target = socket(address.ss_family, SOCK_STREAM, 0);
+    struct pollfd ends[] = {{fd, POLLIN}, {target, POLLIN}};
+
+    if (!read_request(fd, &data) || connect(target, (struct sockaddr *)&address, size) < 0)
+        return;
+    fd_write_all(fd, established, strlen(established));
+    while (poll(ends, ELEMENTSOF(ends), -1) > 0) {
+        bool from = ends[1].revents;
+
+        buffer_truncate(&data, 0);
+        if (buffer_read(&data, ends[from].fd, 4 * KIB) <= 0)
+            return;
+        fd_write_all(ends[!from].fd, data.data, data.size);
+    }
+}
+
 static const Server servers[] = {
-    {"health", 0, health}, {"mirror", 0, mirror},  {"replay", 1, replay}, {"drip", 1, drip},
-    {"flood", 0, flood},   {"wedged", 0, wedged},  {"reset", 0, reset},   {"echo", 0, echo},
-    {"resolver", 0, NULL}, {"blackhole", 0, NULL},
+    {"health", 0, health}, {"mirror", 0, mirror}, {"replay", 1, replay},  {"drip", 1, drip},
+    {"flood", 0, flood},   {"wedged", 0, wedged}, {"reset", 0, reset},    {"echo", 0, echo},
+    {"tunnel", 1, tunnel}, {"resolver", 0, NULL}, {"blackhole", 0, NULL},
 };
 
 static const Server *server_find(char **words)
@@ -162,31 +210,6 @@ static const Server *server_find(char **words)
         if (strv_length(words) >= 2 + servers[i].arguments_min && streq(words[0], servers[i].name))
             return &servers[i];
     fail("not a server with its arguments: %s", strv_join(words, " "));
-}
-
-static socklen_t address_parse(const char *text, struct sockaddr_storage *ret)
-{
-    const char *colon = strrchr(text, ':');
-    struct addrinfo *found;
-
-    if (strchr(text, '/')) {
-        struct sockaddr_un *address = (struct sockaddr_un *)ret;
-
-        *address = (struct sockaddr_un){AF_UNIX};
-        strncpy(address->sun_path, text, sizeof address->sun_path - 1);
-        unlink(text);
-        return sizeof *address;
-    }
-
-    _cleanup_free_ char *host = xstrdup(colon ? text + (*text == '[') : "127.0.0.1");
-    host[strcspn(host, *text == '[' ? "]" : ":")] = '\0';
-    expect(getaddrinfo(host, colon ? colon + 1 : text,
-                       &(struct addrinfo){.ai_flags = AI_NUMERICHOST}, &found) == 0);
-
-    socklen_t size = found->ai_addrlen;
-    memcpy(ret, found->ai_addr, size);
-    freeaddrinfo(found);
-    return size;
 }
 
 static int server_listen(char **words)

@@ -4,18 +4,21 @@
  * web.health" runs the same in the foreground, from a unit or a repair command. ADDRESS is a port
  * on 127.0.0.1, IPV4:PORT, [IPV6]:PORT or the path of a socket.
  *
- *   health ADDRESS [FILE [LOG]]  HTTP. FILE is read for each request: "200" (as when it is
- * missing), any other status, or "hang". Text after the status is the body. Each request is
- * appended to LOG, with its body and a newline. mirror ADDRESS               HTTP. The body of the
- * answer is the request. replay ADDRESS FILE [MS]     Answers a request with the file's bytes, one
- * every MS if given. drip ADDRESS MS              Sends an HTTP answer without end, one byte every
- * MS. flood ADDRESS                Sends an HTTP answer without end, at full speed. wedged ADDRESS
- * Accepts, and never answers. blackhole ADDRESS            Never completes a connection. reset
- * ADDRESS                Resets the connection after the request. echo ADDRESS Greets with "220
- * ready\r\n", then returns what it is sent. resolver ADDRESS [RECORD…]   DNS over UDP. A record is
- * NAME/TYPE=VALUE, with commas for spaces: web.test/A=127.0.0.1, test/MX=10,mail.test. The values
- * "stall", "servfail" and "refused" do as they say. NAME and TYPE may be "*". Other names do not
- * exist. "delay=MS" slows every answer. */
+ *   health ADDRESS [FILE [LOG]]  HTTP. FILE, read for each request, holds "hang", or a status
+ *                                (200 if missing) and perhaps a body. Requests are appended to LOG.
+ *   mirror ADDRESS               HTTP. The body of the answer is the request.
+ *   replay ADDRESS FILE [MS]     Answers a request with the file's bytes, one every MS if given.
+ *   drip ADDRESS MS              Sends an HTTP answer without end, one byte every MS.
+ *   flood ADDRESS                Sends an HTTP answer without end, at full speed.
+ *   tunnel ADDRESS TARGET        An HTTP proxy that leads every CONNECT to the target.
+ *   wedged ADDRESS               Accepts, and never answers.
+ *   blackhole ADDRESS            Never completes a connection.
+ *   reset ADDRESS                Resets the connection after the request.
+ *   echo ADDRESS                 Greets with "220 ready\r\n", then returns what it is sent.
+ *   resolver ADDRESS [RECORD…]   DNS over UDP. A record is NAME/TYPE=VALUE, with commas for spaces:
+ *                                web.test/A=127.0.0.1, test/MX=10,mail.test. The values "stall",
+ *                                "servfail" and "refused" do as they say. NAME and TYPE may be "*".
+ *                                Other names do not exist. "delay=MS" slows every answer. */
 #pragma once
 #include "gym/harness/shell.h"
 

@@ -159,8 +159,7 @@ static char *bus_address(const char *bus)
     if (!bus || streq(bus, "system"))
         return xstrdup("unix:path=/run/dbus/system_bus_socket");
     if (streq(bus, "session"))
-        return xstrdup(getenv("DBUS_SESSION_BUS_ADDRESS"))
-                   ?: xasprintf("unix:path=/run/user/%u/bus", getuid());
+        return xasprintf("unix:path=/run/user/%u/bus", getuid());
     return xstrdup(bus);
 }
 

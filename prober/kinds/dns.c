@@ -32,7 +32,12 @@ static void on_server_found(Lookup *lookup, char **addresses)
 {
     Dns *dns = CONTAINER_OF(lookup, Dns, lookup);
 
-    dns->server = endpoint_join(addresses[0], dns->server_port);
+    STRV_FOREACH(address, addresses) {
+        _cleanup_free_ char *bare = *address;
+
+        *address = endpoint_join(bare, dns->server_port);
+    }
+    dns->server = strv_join(addresses, ",");
     strv_free(addresses);
     lookup_records(lookup, lookup->attempt, lookup->attempt->spec->target, dns->type, dns->server,
                    on_answers);

@@ -137,6 +137,8 @@ static void follow(Attempt *attempt, long status, const char *location)
     Http *http = attempt->state;
     const char *method = method_current(attempt);
     _cleanup_free_ char *from = url_shown(http);
+    _cleanup_free_ char *user = url_part(http->url, CURLUPART_USER);
+    _cleanup_free_ char *password = url_part(http->url, CURLUPART_PASSWORD);
 
     if (http->redirects++ == REDIRECTS_MAX) {
         attempt_finish(attempt, OUTCOME_FAIL, "more than %d redirects, the last from %s",
@@ -155,6 +157,8 @@ static void follow(Attempt *attempt, long status, const char *location)
 
     /* For good: a stranger must not steer our credentials, not even back to their own origin. */
     http->foreign |= !origin_equal(&http->origin, &http->declared);
+    curl_url_set(http->url, CURLUPART_USER, http->foreign ? NULL : user, 0);
+    curl_url_set(http->url, CURLUPART_PASSWORD, http->foreign ? NULL : password, 0);
     http->became_get |=
         status == 303 ? !streq(method, "HEAD") : status < 303 && streq(method, "POST");
     transfer_close(&http->transfer);
@@ -213,6 +217,15 @@ static void header_add(Http *http, const char *header)
     http->headers = curl_slist_append(http->headers, header);
 }
 
+/* Unless the probe declares a header of that name. */
+static void header_add_default(Http *http, const char *header)
+{
+    for (const struct curl_slist *other = http->headers; other; other = other->next)
+        if (strncasecmp(other->data, header, strcspn(header, ":") + 1) == 0)
+            return;
+    header_add(http, header);
+}
+
 static void set_credentials(Http *http, const ProbeSpec *spec)
 {
     CURL *curl = http->transfer.curl;
@@ -238,7 +251,7 @@ static void request_send(Attempt *attempt)
     if (!http->foreign)
         set_credentials(http, spec);
     /* The side that closes first keeps the port for a minute, and ours are the scarce ones. */
-    header_add(http, "Connection: close");
+    header_add_default(http, "Connection: close");
     if (streq(method, "HEAD")) {
         body = NULL;
         curl_easy_setopt(curl, CURLOPT_NOBODY, 1L);
@@ -247,7 +260,7 @@ static void request_send(Attempt *attempt)
         if (!body && strv_contains(STRV("POST", "PUT", "PATCH"), method))
             body = "";
         curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, method);
-        header_add(http, "Expect:");
+        header_add_default(http, "Expect:");
     }
     /* Asks for no compression, and undoes any that comes regardless. */
     if (spec->expect || spec->reject || spec->json)

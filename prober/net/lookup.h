@@ -28,7 +28,7 @@ struct Lookup {
 /* Addresses as text, best first, as a program would find them: a literal, the hosts file, DNS. */
 void lookup_host(Lookup *lookup, Attempt *attempt, const char *name, LookupDone done);
 
-/* Records, from DNS alone. server is an address and port, or NULL for those in resolv.conf. */
+/* Records, from DNS alone. server is ADDRESS:PORT,... or NULL for those in resolv.conf. */
 void lookup_records(Lookup *lookup, Attempt *attempt, const char *name, const RecordType *type,
                     const char *server, LookupDone done);
 
