@@ -12,16 +12,40 @@ typedef struct Salvaged {
     State *state;
     char ***lost;
     size_t refused;
+ bool interlock_lost;
 } Salvaged;
+
+/* What led up to the record may be lost. Left behind, a finished transaction would be reverted. */
+static bool catch_up_transaction(State *state, Record record)
+{
+    Transaction *transaction = change_state_open(&state->changes);
+
+    record.seq = 0; /* As in a checkpoint, where one may begin in any state. */
+    if (!transaction || transaction->id != record.id)
+        return state_apply(state, &record) == 0;
+
+    TransactionState before = transaction->state;
+    transaction->epoch = MAX(transaction->epoch, record.epoch);
+    for (transaction->state = before; transaction_is_open(transaction); transaction->state++)
+        if (state_apply(state, &record) == 0)
+            return true;
+    transaction->state = before;
+    return false;
+}
 
 static int salvage_entry(const JournalEntry *entry, void *userdata)
 {
     Salvaged *salvaged = userdata;
     _cleanup_free_ char *problem = NULL;
-    Record record;
+    Record record = {0};
 
-    if (replay_apply(salvaged->state, entry, &record, &problem) < 0 &&
-        salvaged->refused++ < LOSSES_LISTED_MAX)
+    if (replay_apply(salvaged->state, entry, &record, &problem) >= 0)
+        return 0;
+    if (record.kind == RECORD_TRANSACTION && record.seq != 0 && catch_up_transaction(salvaged->state, record))
+        return 0;
+
+    salvaged->interlock_lost |= streq(record.state, transaction_state_names[TXN_RECOVERY_FAILED]);
+    if (salvaged->refused++ < LOSSES_LISTED_MAX)
         strv_add(salvaged->lost, problem);
     return 0;
 }
@@ -37,6 +61,10 @@ static int salvage(JournalIo *io, State *state, char ***lost)
         strv_add(lost, rest);
     }
     state->seq = seq;
+
+    /* The sentinel stands in, so that it still takes 'planarian resolve' to go on. */
+    if (r == 0 && salvaged.interlock_lost)
+        r = journal_sentinel_write(io, &(JournalSentinel){true, seq, clock_now(CLOCK_REALTIME)});
     return r;
 }
 

@@ -1,0 +1,23 @@
+/* tests/store/random-record.h: records of any kind in the tables, many of which the fold accepts. */
+#pragma once
+#include "core/model/state.h"
+#include "tests/random.h"
+
+typedef struct RecordDealer {
+    Random random;
+    Record last[RECORD_NUMBERS]; /* Of each kind, for later records to refer to. */
+    usec_t clock;
+ RecordKind focus; /* Most records are of kinds near it in the table, and so related. */
+} RecordDealer;
+
+void dealer_refocus(RecordDealer *dealer);
+
+/* A next record for that state, which may refuse it. Its text is static. */
+Record dealer_deal(RecordDealer *dealer, const State *state, RecordKind kind);
+/* Gives one field a new random value. */
+void dealer_change(RecordDealer *dealer, Record *record, const RecordField *field);
+/* Deals until the state takes a record. The twin, unless NULL, must take and refuse the same. */
+Record dealer_advance(RecordDealer *dealer, State *state, State *twin);
+
+/* The snapshot as text, a record a line, to compare states by. */
+char *state_text(const State *state);

@@ -1,0 +1,111 @@
+/* Checkpoint + tail = full history, for every kind and field in the record tables. */
+#include "core/store/store.h"
+#include "tests/journal/fake-disk.h"
+#include "tests/store/quiet.h"
+#include "tests/store/random-record.h"
+#include "tests/test.h"
+
+static void assert_same(const State *full, const State *rebuilt)
+{
+    _cleanup_free_ char *a = state_text(full), *b = state_text(rebuilt);
+    size_t line = 0, i = 0;
+
+    for (; a[i] && a[i] == b[i]; i++)
+        if (a[i] == '\n')
+            line = i + 1;
+    ck_assert_msg(a[i] == b[i], "full history: %.300s\nrebuilt: %.300s", a + line, b + line);
+    ck_assert_uint_eq(full->seq, rebuilt->seq);
+}
+
+/* One state sees every record. The other is rebuilt from the disk again and again, and must go on
+ * accepting and refusing the same records. */
+TEST_LOOP(checkpoint_and_tail_equal_full_history, 12)
+{
+    _cleanup_(fake_disk_freep) FakeDisk *disk = fake_disk_new(_i);
+    _cleanup_(state_done) State full = {0}, rebuilt = {0};
+    RecordDealer dealer = {{_i}};
+
+    log_to_file();
+    for (int life = 0; life < 20; life++) {
+        _cleanup_(store_freep) Store *store = NULL;
+
+        state_done(&rebuilt);
+        fake_disk_power_cut(disk);
+        ck_assert(!store_open_io(NULL, fake_disk_io(disk), JOURNAL_SIZE_MIN, &rebuilt, NULL, &store));
+        ck_assert_str_eq(store_status(store)->problem, "");
+        assert_same(&full, &rebuilt);
+
+        dealer_refocus(&dealer);
+ for (int i = 0; i < 150; i++) {
+            Record record = dealer_advance(&dealer, &full, &rebuilt);
+
+            store_append(store, &record);
+            if (random_chance(&dealer.random, 1))
+                store_compact(store);
+            if (random_chance(&dealer.random, 20))
+                ck_assert(store_flush(store) == 0);
+        }
+        ck_assert(store_flush(store) == 0);
+    }
+}
+
+static void apply(const Record *record, void *state)
+{
+    state_apply(state, record);
+}
+
+/* NULL if the record is refused. */
+static char *text_after(const State *state, const Record *record)
+{
+    _cleanup_(state_done) State copy = {0};
+
+    state_snapshot(state, apply, &copy);
+    return state_apply(&copy, record) < 0 ? NULL : state_text(&copy);
+}
+
+static bool changes_checkpoint(RecordDealer *dealer, const State *state, RecordKind kind, const RecordField *field)
+{
+ Record record = dealer_deal(dealer, state, kind), other = record;
+
+    if (field->type == FIELD_TEXT && random_chance(&dealer->random, 30))
+        RECORD_TEXT(&other, field) = NULL;
+    else
+        dealer_change(dealer, &other, field);
+
+    _cleanup_free_ char *a = text_after(state, &record), *b = a ? text_after(state, &other) : NULL;
+    return a && !streq(a, b);
+}
+
+/* The test above cannot see what the fold keeps and the snapshot leaves out, nor kinds that the
+ * dealer never gets past the fold. This one does: it wants each decisive field to matter once. */
+TEST(every_decisive_field_reaches_the_checkpoint)
+{
+    static bool shown[RECORD_NUMBERS][RECORD_NUMBERS];
+    _cleanup_(buffer_done) Buffer missing = {0};
+    RecordDealer dealer = {{1}};
+ RecordKind wanted = 0;
+
+    for (int round = 0; round == 0 || (missing.size > 0 && round < 200); round++) {
+        _cleanup_(state_done) State state = {0};
+
+        /* The kinds that are still wanted get the attention. */
+ dealer.focus = round % 2 ? wanted : 0;
+ for (int i = 0; i < 50 * (1 + round % 7); i++)
+            dealer_advance(&dealer, &state, NULL);
+
+        buffer_truncate(&missing, 0);
+        for (unsigned kind = 0; kind < RECORD_NUMBERS; kind++)
+            for (unsigned number = 0; number < RECORD_NUMBERS; number++) {
+                if (!record_field_is_decisive(kind, number))
+                    continue;
+                for (int tries = 0; tries < 20 && !shown[kind][number]; tries++)
+                    shown[kind][number] = changes_checkpoint(&dealer, &state, kind, record_field(number));
+                if (shown[kind][number])
+ continue;
+ wanted = kind;
+ buffer_printf(&missing, " %s.%s", record_kind_info(kind)->name,
+                                  record_field(number)->name);
+            }
+    }
+    ck_assert_msg(missing.size == 0, "never seen to change a checkpoint:%s", missing.data);
+}
