@@ -30,9 +30,18 @@ int journal_file_write(JournalFile *file, const void *data, size_t size, uint64_
     return file->io->write(file->io, file->handle, data, size, offset);
 }
 
+void *journal_pages_new(void)
+{
+    void *pages = aligned_alloc(PAGE, WRITE_MAX);
+
+    if (!pages)
+        abort();
+    return memset(pages, 0, WRITE_MAX);
+}
+
 int journal_file_zero(JournalFile *file, uint64_t from, uint64_t to)
 {
-    _cleanup_free_ void *zeros = xcalloc(1, WRITE_MAX);
+    _cleanup_free_ void *zeros = journal_pages_new();
     int r = 0;
 
     for (; r == 0 && from < to; from += WRITE_MAX)

@@ -59,6 +59,8 @@ static int real_open(JournalIo *io, const char *name, JournalAccess access, uint
         return -errno;
     /* Read-ahead makes large folios, and a small write to one of those costs several times more. */
     posix_fadvise(fd, 0, 0, POSIX_FADV_RANDOM);
+    if (access == JOURNAL_WRITE)
+        fcntl(fd, F_SETFL, O_DIRECT); /* Quicker, on the filesystems that have it. */
     *ret_size = S_ISREG(st.st_mode) ? st.st_size : 0;
     return TAKE_FD(fd);
 }

@@ -116,8 +116,9 @@ static bool zfs_is_dedicated(const Mount *mount)
 static void zfs_reserve(const Mount *mount, uint64_t bytes)
 {
     _cleanup_(buffer_done) Buffer output = {0};
-    /* Every rewrite takes new blocks before it frees the old, and ZFS wants some slack. */
-    uint64_t wanted = 2 * bytes + 16 * MIB;
+    /* Every rewrite takes new blocks before it frees the old, and with less slack than this
+ * ZFS refuses a rename on a full pool. */
+    uint64_t wanted = 2 * bytes + 64 * MIB;
     _cleanup_free_ char *setting = xasprintf("refreservation=%" PRIu64, wanted);
 
     if (zfs_is_dedicated(mount) && zfs_refreservation(mount->source) < wanted &&

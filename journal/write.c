@@ -16,7 +16,7 @@ struct Journal {
 
     Buffer queue; /* Unsealed frames. */
     JournalHead appended;
-    Buffer write;
+    char *pages; /* The write being made. */
 };
 
 int journal_open(JournalIo *io, uint64_t size, JournalImage *image, Journal **ret)
@@ -38,6 +38,7 @@ int journal_open(JournalIo *io, uint64_t size, JournalImage *image, Journal **re
     *journal = (Journal){
         .io = io,
         .hasher = hasher_new(),
+.pages = journal_pages_new(),
         .size_wanted = journal_size_round(size ?: image->size),
         .usage = {image->head, image->base.seq, image->size, image->used},
         .base = image->base,
@@ -55,7 +56,7 @@ Journal *journal_free(Journal *journal)
     journal_file_close(&journal->file);
     EVP_MD_CTX_free(journal->hasher);
     buffer_done(&journal->queue);
-    buffer_done(&journal->write);
+    free(journal->pages);
     free(journal);
     return NULL;
 }
@@ -131,8 +132,8 @@ static int settle(Journal *journal)
         uint64_t start = next_write_offset(usage->used);
         r = journal_file_zero(&journal->file, start, MIN(start + WRITE_MAX, usage->size));
     } else {
-        Page mark = journal_mark_page(journal->digest);
-        r = journal_file_write(&journal->file, &mark, PAGE, MARK_OFFSET);
+        *(Page *)journal->pages = journal_mark_page(journal->digest);
+ r = journal_file_write(&journal->file, journal->pages, PAGE, MARK_OFFSET);
     }
     if (r == 0)
         r = journal_file_sync(&journal->file);
@@ -164,7 +165,7 @@ int journal_append(Journal *journal, const JournalEntry *entry)
 static int commit_one_write(Journal *journal)
 {
     JournalUsage *usage = &journal->usage;
-    Buffer *queue = &journal->queue, *write = &journal->write;
+    Buffer *queue = &journal->queue;
     uint64_t start = next_write_offset(usage->used), tag = digest_tag(journal->digest);
     uint64_t room = MIN(WRITE_MAX, usage->size - MIN(start, usage->size));
     size_t size = 0;
@@ -180,13 +181,10 @@ static int commit_one_write(Journal *journal)
     if (n == 0)
         return -EXFULL;
 
-    /* Whole pages, so that the kernel never has to read one first. */
-    size_t padding = roundup(size, PAGE) - size;
-    buffer_truncate(write, 0);
-    buffer_append(write, queue->data, size);
-    memset(buffer_extend(write, padding), 0, padding);
+    size_t padded = roundup(size, PAGE);
+ memset(mempcpy(journal->pages, queue->data, size), 0, padded - size);
 
-    int r = journal_file_write(&journal->file, write->data, write->size, start);
+    int r = journal_file_write(&journal->file, journal->pages, padded, start);
     if (r == 0)
         r = journal_file_sync(&journal->file);
     if (r < 0)

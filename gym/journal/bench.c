@@ -61,7 +61,7 @@ static void open_all(void)
     JournalImage image = {0};
 
     volume_mount("mkfs.ext4 -q -b 4096 -E lazy_itable_init=0,lazy_journal_init=0", 512);
-    must("dd if=/dev/zero of=state/floor bs=4k count=%d conv=fsync", FILE_SIZE / 4096);
+    must("dd if=/dev/zero of=state/floor bs=4k count=%d conv=fsync status=none", FILE_SIZE / 4096);
     expect((floor_fd = open("state/floor", O_WRONLY | O_CLOEXEC)) >= 0);
 
     expect(sqlite3_open("state/sqlite", &database) == SQLITE_OK);

@@ -124,7 +124,7 @@ SCENARIO(a_full_zfs_pool_takes_records_even_after_a_snapshot, .needs_root = true
          "test ! -d $d || mount -t tmpfs tmpfs $d; done");
     pid_t daemon = spawn("zfs-fuse --no-daemon --no-kstat-mount");
     eventually(30, run("zpool list").status == 0);
-    must("truncate -s 96M image && zpool create -m $PWD/state gym $PWD/image && "
+    must("truncate -s 128M image && zpool create -m $PWD/state gym $PWD/image && "
          "zfs create gym/journal");
 
     init();
@@ -134,7 +134,6 @@ SCENARIO(a_full_zfs_pool_takes_records_even_after_a_snapshot, .needs_root = true
     expect_writes_succeed(60);
 
     store_free(store);
-    must("zpool destroy -f gym");
     finish(daemon, SIGKILL);
 }
 

@@ -5,6 +5,9 @@
 
 #define WORDS(field, list) {field, list, ELEMENTSOF(list)}
 
+/* Kinds this close in the table are related. */
+enum { NEAR = 3 };
+
 static const char *const any_words[] = {"a", "b", "c"};
 static const char *const approvers[] = {"administrator"};
 
@@ -27,22 +30,35 @@ static const char *random_word(Random *random, const char *field)
     return any_words[random_below(random, ELEMENTSOF(any_words))];
 }
 
-static const Record *any_earlier(RecordDealer *dealer)
+static RecordKind random_kind(Random *random, RecordKind focus)
 {
-    Random *random = &dealer->random;
-    bool near = dealer->focus && random_chance(random, 85);
     RecordKind kind = 0;
 
     while (!record_kind_info(kind))
-        kind = near ? dealer->focus + random_below(random, 7) - 3 : random_below(random, RECORD_NUMBERS);
-    dealer->last[kind].kind = kind;
-    return &dealer->last[kind];
+        kind = focus ? focus + random_below(random, 2 * NEAR + 1) - NEAR : random_below(random, RECORD_NUMBERS);
+    return kind;
 }
 
-void dealer_refocus(RecordDealer *dealer)
+void dealer_refocus(RecordDealer *dealer, RecordKind focus)
 {
-    dealer->focus = 0;
-    dealer->focus = any_earlier(dealer)->kind;
+    dealer->focus = focus ?: random_kind(&dealer->random, 0);
+    dealer->omissions = random_next(&dealer->random);
+}
+
+typedef struct Sample {
+    Random *random;
+    RecordKind near; /* 0 for any kind. */
+    unsigned seen;
+    Record chosen;
+} Sample;
+
+static void consider(const Record *record, void *userdata)
+{
+    Sample *sample = userdata;
+
+    if ((!sample->near || abs((int)record->kind - (int)sample->near) <= 2 * NEAR) &&
+        (random_below(sample->random, ++sample->seen) == 0 || random_chance(sample->random, 30)))
+        sample->chosen = *record;
 }
 
 void dealer_change(RecordDealer *dealer, Record *record, const RecordField *field)
@@ -57,8 +73,6 @@ void dealer_change(RecordDealer *dealer, Record *record, const RecordField *fiel
         RECORD_VALUE(record, field) = dealer->clock + random_below(random, 2000);
     else if (random_chance(random, 40))
         RECORD_VALUE(record, field) = record->seq;
-    else if (random_chance(random, 50))
-        RECORD_VALUE(record, field) = any_earlier(dealer)->seq;
     else
         RECORD_VALUE(record, field) = random_below(random, 4);
 }
@@ -67,19 +81,22 @@ Record dealer_deal(RecordDealer *dealer, const State *state, RecordKind kind)
 {
     Random *random = &dealer->random;
     Record record = {kind, state->seq + 1};
-    /* Its numbers make this record speak of the same incident, transaction or lease. */
-    const Record *model =
-        random_chance(random, 40) ? &dealer->last[record.kind] : any_earlier(dealer);
+    Sample sample = {random, random_chance(random, 80) ? kind : 0};
+ const Record *model = &sample.chosen;
     unsigned percent = random_chance(random, 50) ? 95 : 60;
+
+    /* The numbers of something in the state make this record speak of that same thing. */
+    state_snapshot(state, consider, &sample);
 
     for (unsigned number = 0; number < RECORD_NUMBERS; number++) {
         const RecordField *field = record_field(number);
         bool decisive = record_field_is_decisive(record.kind, number);
+Random omission = {dealer->omissions + (uint64_t)kind * RECORD_NUMBERS + number};
 
-        if (!field || !random_chance(random, decisive ? percent : 10))
+        if (!field || random_chance(&omission, 15) || !random_chance(random, decisive ? percent : 10))
             continue;
-        if (field->type == FIELD_NUMBER && RECORD_VALUE(model, field) && random_chance(random, 75))
-            RECORD_VALUE(&record, field) = RECORD_VALUE(model, field);
+        if (field->type == FIELD_NUMBER && random_chance(random, RECORD_VALUE(model, field) ? 75 : 20))
+ RECORD_VALUE(&record, field) = RECORD_VALUE(model, field) ?: model->id;
         else
             dealer_change(dealer, &record, field);
     }
@@ -94,8 +111,8 @@ Record dealer_advance(RecordDealer *dealer, State *state, State *twin)
 {
     /* Each kind gets many tries, or those that are always taken would crowd out the rest. */
     for (unsigned tries = 0, kind = 0;; tries++) {
-        if (tries % 40 == 0)
-            kind = any_earlier(dealer)->kind;
+        if (tries % 20 == 0)
+            kind = random_kind(&dealer->random, random_chance(&dealer->random, 85) ? dealer->focus : 0);
 
         Record record = dealer_deal(dealer, state, kind);
         int r = state_apply(state, &record);
@@ -103,7 +120,7 @@ Record dealer_advance(RecordDealer *dealer, State *state, State *twin)
         if (twin && state_apply(twin, &record) != r)
             ck_abort_msg("only one state takes a %s", record_kind_info(record.kind)->name);
         if (r == 0)
-            return dealer->last[record.kind] = record;
+            return record;
     }
 }
 

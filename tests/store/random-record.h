@@ -5,12 +5,13 @@
 
 typedef struct RecordDealer {
     Random random;
-    Record last[RECORD_NUMBERS]; /* Of each kind, for later records to refer to. */
     usec_t clock;
  RecordKind focus; /* Most records are of kinds near it in the table, and so related. */
+ uint64_t omissions; /* Seeds the fields that a kind goes without: some states need that. */
 } RecordDealer;
 
-void dealer_refocus(RecordDealer *dealer);
+/* Changes both. A focus of 0 is any kind. */
+void dealer_refocus(RecordDealer *dealer, RecordKind focus);
 
 /* A next record for that state, which may refuse it. Its text is static. */
 Record dealer_deal(RecordDealer *dealer, const State *state, RecordKind kind);

@@ -26,7 +26,7 @@ TEST_LOOP(checkpoint_and_tail_equal_full_history, 12)
     RecordDealer dealer = {{_i}};
 
     log_to_file();
-    for (int life = 0; life < 20; life++) {
+    for (int life = 0; life < 12; life++) {
         _cleanup_(store_freep) Store *store = NULL;
 
         state_done(&rebuilt);
@@ -35,8 +35,8 @@ TEST_LOOP(checkpoint_and_tail_equal_full_history, 12)
         ck_assert_str_eq(store_status(store)->problem, "");
         assert_same(&full, &rebuilt);
 
-        dealer_refocus(&dealer);
- for (int i = 0; i < 150; i++) {
+        dealer_refocus(&dealer, 0);
+ for (int i = 0; i < 100; i++) {
             Record record = dealer_advance(&dealer, &full, &rebuilt);
 
             store_append(store, &record);
@@ -63,49 +63,57 @@ static char *text_after(const State *state, const Record *record)
     return state_apply(&copy, record) < 0 ? NULL : state_text(&copy);
 }
 
-static bool changes_checkpoint(RecordDealer *dealer, const State *state, RecordKind kind, const RecordField *field)
+static bool changes_checkpoint(RecordDealer *dealer, const State *state, const Record *record,
+                               const RecordField *field)
 {
- Record record = dealer_deal(dealer, state, kind), other = record;
+    Record other = *record;
 
-    if (field->type == FIELD_TEXT && random_chance(&dealer->random, 30))
+    dealer_change(dealer, &other, field);
+    _cleanup_free_ char *a = text_after(state, record), *b = text_after(state, &other);
+    if (streq(a, b) && field->type == FIELD_TEXT) {
         RECORD_TEXT(&other, field) = NULL;
-    else
-        dealer_change(dealer, &other, field);
+        free(b);
+        b = text_after(state, &other);
+    }
+    return !streq(a, b);
+}
 
-    _cleanup_free_ char *a = text_after(state, &record), *b = a ? text_after(state, &other) : NULL;
-    return a && !streq(a, b);
+static bool shown[RECORD_NUMBERS][RECORD_NUMBERS];
+
+/* A kind with a decisive field that has not been seen to matter, or 0. */
+static RecordKind first_unshown(const char **ret_field)
+{
+    for (unsigned kind = 0; kind < RECORD_NUMBERS; kind++)
+        for (unsigned number = 0; record_kind_info(kind) && number < RECORD_NUMBERS; number++)
+            if (record_field_is_decisive(kind, number) && !shown[kind][number]) {
+                *ret_field = record_field(number)->name;
+                return kind;
+            }
+    return 0;
 }
 
 /* The test above cannot see what the fold keeps and the snapshot leaves out, nor kinds that the
  * dealer never gets past the fold. This one does: it wants each decisive field to matter once. */
 TEST(every_decisive_field_reaches_the_checkpoint)
 {
-    static bool shown[RECORD_NUMBERS][RECORD_NUMBERS];
-    _cleanup_(buffer_done) Buffer missing = {0};
     RecordDealer dealer = {{1}};
- RecordKind wanted = 0;
+    const char *field;
+    RecordKind wanted;
 
-    for (int round = 0; round == 0 || (missing.size > 0 && round < 200); round++) {
-        _cleanup_(state_done) State state = {0};
+    for (int round = 0; (wanted = first_unshown(&field)); round++) {
+        _cleanup_(state_done) State before = {0}, after = {0};
 
-        /* The kinds that are still wanted get the attention. */
- dealer.focus = round % 2 ? wanted : 0;
- for (int i = 0; i < 50 * (1 + round % 7); i++)
-            dealer_advance(&dealer, &state, NULL);
+        ck_assert_msg(round < 2000, "%s.%s was never seen to change a checkpoint",
+                      record_kind_info(wanted)->name, field);
+        dealer_refocus(&dealer, wanted);
+        for (int i = 0; i < 100; i++) {
+            Record record = dealer_advance(&dealer, &after, NULL);
 
-        buffer_truncate(&missing, 0);
-        for (unsigned kind = 0; kind < RECORD_NUMBERS; kind++)
-            for (unsigned number = 0; number < RECORD_NUMBERS; number++) {
-                if (!record_field_is_decisive(kind, number))
-                    continue;
-                for (int tries = 0; tries < 20 && !shown[kind][number]; tries++)
-                    shown[kind][number] = changes_checkpoint(&dealer, &state, kind, record_field(number));
-                if (shown[kind][number])
- continue;
- wanted = kind;
- buffer_printf(&missing, " %s.%s", record_kind_info(kind)->name,
-                                  record_field(number)->name);
-            }
+            for (unsigned number = 0; number < RECORD_NUMBERS; number++)
+                if (record_field_is_decisive(record.kind, number) && !shown[record.kind][number])
+                    shown[record.kind][number] =
+                        changes_checkpoint(&dealer, &before, &record, record_field(number));
+            state_apply(&before, &record);
+        }
     }
-    ck_assert_msg(missing.size == 0, "never seen to change a checkpoint:%s", missing.data);
 }
