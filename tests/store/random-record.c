@@ -77,7 +77,7 @@ void dealer_change(RecordDealer *dealer, Record *record, const RecordField *fiel
         RECORD_VALUE(record, field) = random_below(random, 4);
 }
 
-Record dealer_deal(RecordDealer *dealer, const State *state, RecordKind kind)
+static Record deal(RecordDealer *dealer, const State *state, RecordKind kind)
 {
     Random *random = &dealer->random;
     Record record = {kind, state->seq + 1};
@@ -90,10 +90,10 @@ Record dealer_deal(RecordDealer *dealer, const State *state, RecordKind kind)
 
     for (unsigned number = 0; number < RECORD_NUMBERS; number++) {
         const RecordField *field = record_field(number);
-        bool decisive = record_field_is_decisive(record.kind, number);
+        
 Random omission = {dealer->omissions + (uint64_t)kind * RECORD_NUMBERS + number};
 
-        if (!field || random_chance(&omission, 15) || !random_chance(random, decisive ? percent : 10))
+        if (!field || random_chance(&omission, 20) || !random_chance(random, record_field_is_decisive(kind, number) ? percent : 10))
             continue;
         if (field->type == FIELD_NUMBER && random_chance(random, RECORD_VALUE(model, field) ? 75 : 20))
  RECORD_VALUE(&record, field) = RECORD_VALUE(model, field) ?: model->id;
@@ -109,14 +109,21 @@ Random omission = {dealer->omissions + (uint64_t)kind * RECORD_NUMBERS + number}
 
 Record dealer_advance(RecordDealer *dealer, State *state, State *twin)
 {
-    /* Each kind gets many tries, or those that are always taken would crowd out the rest. */
-    for (unsigned tries = 0, kind = 0;; tries++) {
-        if (tries % 20 == 0)
-            kind = random_kind(&dealer->random, random_chance(&dealer->random, 85) ? dealer->focus : 0);
+    Random *random = &dealer->random;
+    /* Runs of one kind, with many tries each, get a transaction to its end. */
+    unsigned tries = dealer->kind && random_chance(random, 70) ? 60 : 0;
 
-        Record record = dealer_deal(dealer, state, kind);
-        int r = state_apply(state, &record);
+    for (;; tries--) {
+        if (tries == 0) {
+            dealer->kind = random_kind(random, random_chance(random, 85) ? dealer->focus : 0);
+            tries = 15;
+        }
 
+        Record record = deal(dealer, state, dealer->kind);
+        if (dealer->with_checkpoint_entries && random_chance(random, 30))
+ record.seq = 0;
+
+ int r = state_apply(state, &record);
         if (twin && state_apply(twin, &record) != r)
             ck_abort_msg("only one state takes a %s", record_kind_info(record.kind)->name);
         if (r == 0)

@@ -5,7 +5,9 @@
 
 typedef struct RecordDealer {
     Random random;
-    usec_t clock;
+    bool with_checkpoint_entries; /* They reach at once states that take many records. */
+usec_t clock;
+RecordKind kind; /* Of the last record. */
  RecordKind focus; /* Most records are of kinds near it in the table, and so related. */
  uint64_t omissions; /* Seeds the fields that a kind goes without: some states need that. */
 } RecordDealer;
@@ -13,8 +15,7 @@ typedef struct RecordDealer {
 /* Changes both. A focus of 0 is any kind. */
 void dealer_refocus(RecordDealer *dealer, RecordKind focus);
 
-/* A next record for that state, which may refuse it. Its text is static. */
-Record dealer_deal(RecordDealer *dealer, const State *state, RecordKind kind);
+
 /* Gives one field a new random value. */
 void dealer_change(RecordDealer *dealer, Record *record, const RecordField *field);
 /* Deals until the state takes a record. The twin, unless NULL, must take and refuse the same. */

@@ -96,18 +96,18 @@ static RecordKind first_unshown(const char **ret_field)
  * dealer never gets past the fold. This one does: it wants each decisive field to matter once. */
 TEST(every_decisive_field_reaches_the_checkpoint)
 {
-    RecordDealer dealer = {{1}};
+    RecordDealer dealer = {{1}, .with_checkpoint_entries = true};
     const char *field;
     RecordKind wanted;
 
     for (int round = 0; (wanted = first_unshown(&field)); round++) {
         _cleanup_(state_done) State before = {0}, after = {0};
 
-        ck_assert_msg(round < 2000, "%s.%s was never seen to change a checkpoint",
+        ck_assert_msg(round < 1000, "%s.%s was never seen to change a checkpoint",
                       record_kind_info(wanted)->name, field);
-        dealer_refocus(&dealer, wanted);
+dealer_refocus(&dealer, wanted);
         for (int i = 0; i < 100; i++) {
-            Record record = dealer_advance(&dealer, &after, NULL);
+ Record record = dealer_advance(&dealer, &after, NULL);
 
             for (unsigned number = 0; number < RECORD_NUMBERS; number++)
                 if (record_field_is_decisive(record.kind, number) && !shown[record.kind][number])
