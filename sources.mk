@@ -171,6 +171,7 @@ libcore_a_SOURCES = \
 	core/api/describe.h \
 	core/api/method-control.c \
 	core/api/method-explain.c \
+	core/api/method-journal.c \
 	core/api/method-probe.c \
 	core/api/method-sessions.c \
 	core/api/method-status.c \
@@ -410,6 +411,11 @@ tests_unit_SOURCES = \
 	tests/report/test-early.c \
 	tests/report/test-seal.c \
 	tests/report/test-witness.c \
+	tests/store/quiet.h \
+	tests/store/random-record.c \
+	tests/store/random-record.h \
+	tests/store/test-checkpoint.c \
+	tests/store/test-store.c \
 	tests/test.h
 
 gym_gym_SOURCES = \
@@ -439,6 +445,12 @@ gym_gym_SOURCES = \
 	gym/harness/scenario.h \
 	gym/harness/shell.c \
 	gym/harness/shell.h \
+	gym/journal/bench.c \
+	gym/journal/daemon.c \
+	gym/journal/filesystems.c \
+	gym/journal/reading.c \
+	gym/journal/volume.c \
+	gym/journal/volume.h \
 	gym/manifest/check.c \
 	gym/manifest/examples.c \
 	gym/probes/blameless.c \

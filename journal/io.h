@@ -8,7 +8,7 @@
 
 typedef enum JournalAccess {
     JOURNAL_READ,
-    JOURNAL_WRITE, /* In whole pages of 4 KiB, from memory aligned the same way. */
+    JOURNAL_WRITE,  /* In whole pages of 4 KiB, from memory aligned the same way. */
     JOURNAL_CREATE, /* Write, creating the file if it is missing. It is never truncated. */
 } JournalAccess;
 

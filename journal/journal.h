@@ -102,7 +102,8 @@ int journal_commit(Journal *journal);
  * beyond the last record appended, if some never were. Safe to call again after an error. */
 int journal_compact(Journal *journal, uint64_t seq, const JournalEntry *entries, size_t n);
 
-/* -EBADMSG if a file was removed or cut short since the journal was opened. */
+/* -EBADMSG if a file was removed or cut short since the journal was opened. It leaves no file
+ * open. */
 int journal_check(Journal *journal);
 
 typedef struct JournalUsage {

@@ -117,7 +117,7 @@ static void zfs_reserve(const Mount *mount, uint64_t bytes)
 {
     _cleanup_(buffer_done) Buffer output = {0};
     /* Every rewrite takes new blocks before it frees the old, and with less slack than this
- * ZFS refuses a rename on a full pool. */
+     * ZFS refuses a rename on a full pool. */
     uint64_t wanted = 2 * bytes + 64 * MIB;
     _cleanup_free_ char *setting = xasprintf("refreservation=%" PRIu64, wanted);
 

@@ -38,7 +38,7 @@ int journal_open(JournalIo *io, uint64_t size, JournalImage *image, Journal **re
     *journal = (Journal){
         .io = io,
         .hasher = hasher_new(),
-.pages = journal_pages_new(),
+        .pages = journal_pages_new(),
         .size_wanted = journal_size_round(size ?: image->size),
         .usage = {image->head, image->base.seq, image->size, image->used},
         .base = image->base,
@@ -133,7 +133,7 @@ static int settle(Journal *journal)
         r = journal_file_zero(&journal->file, start, MIN(start + WRITE_MAX, usage->size));
     } else {
         *(Page *)journal->pages = journal_mark_page(journal->digest);
- r = journal_file_write(&journal->file, journal->pages, PAGE, MARK_OFFSET);
+        r = journal_file_write(&journal->file, journal->pages, PAGE, MARK_OFFSET);
     }
     if (r == 0)
         r = journal_file_sync(&journal->file);
@@ -182,7 +182,7 @@ static int commit_one_write(Journal *journal)
         return -EXFULL;
 
     size_t padded = roundup(size, PAGE);
- memset(mempcpy(journal->pages, queue->data, size), 0, padded - size);
+    memset(mempcpy(journal->pages, queue->data, size), 0, padded - size);
 
     int r = journal_file_write(&journal->file, journal->pages, padded, start);
     if (r == 0)

@@ -43,6 +43,9 @@ void job_run(Job *job)
         journal_append(job->journal, entry);
 
     job->error = write_out(job);
+    /* Checking closes the file too, so that an idle daemon lets its filesystem go read-only. */
+    if (journal_check(job->journal) == -EBADMSG)
+        job->error = -EBADMSG;
     job->usage = journal_usage(job->journal);
     if (job->error == 0 && job->clear_sentinel)
         job->error = set_sentinel(job, (JournalSentinel){0});

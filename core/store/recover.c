@@ -12,7 +12,7 @@ typedef struct Salvaged {
     State *state;
     char ***lost;
     size_t refused;
- bool interlock_lost;
+    bool interlock_lost;
 } Salvaged;
 
 /* What led up to the record may be lost. Left behind, a finished transaction would be reverted. */
@@ -41,7 +41,8 @@ static int salvage_entry(const JournalEntry *entry, void *userdata)
 
     if (replay_apply(salvaged->state, entry, &record, &problem) >= 0)
         return 0;
-    if (record.kind == RECORD_TRANSACTION && record.seq != 0 && catch_up_transaction(salvaged->state, record))
+    if (record.kind == RECORD_TRANSACTION && record.seq != 0 &&
+        catch_up_transaction(salvaged->state, record))
         return 0;
 
     salvaged->interlock_lost |= streq(record.state, transaction_state_names[TXN_RECOVERY_FAILED]);

@@ -1,4 +1,5 @@
-/* gym/journal/volume.h: a real filesystem of the scenario's own, mounted on the instance's state. */
+/* gym/journal/volume.h: a real filesystem of the scenario's own, mounted on the instance's state.
+ */
 #pragma once
 #include "gym/harness/shell.h"
 

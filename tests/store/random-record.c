@@ -3,10 +3,15 @@
 #include <check.h>
 #include <inttypes.h>
 
-#define WORDS(field, list) {field, list, ELEMENTSOF(list)}
+#define WORDS(field, list)            \
+    {                                 \
+        field, list, ELEMENTSOF(list) \
+    }
 
 /* Kinds this close in the table are related. */
-enum { NEAR = 3 };
+enum {
+    NEAR = 3
+};
 
 static const char *const any_words[] = {"a", "b", "c"};
 static const char *const approvers[] = {"administrator"};
@@ -17,9 +22,12 @@ static const struct {
     const char *const *words;
     size_t n;
 } vocabularies[] = {
-    WORDS("type", incident_type_names), WORDS("state", transaction_state_names),
-    WORDS("step", step_names),          WORDS("mark", mark_names),
-    WORDS("resolution", resolution_names), WORDS("approver", approvers),
+    WORDS("type", incident_type_names),
+    WORDS("state", transaction_state_names),
+    WORDS("step", step_names),
+    WORDS("mark", mark_names),
+    WORDS("resolution", resolution_names),
+    WORDS("approver", approvers),
 };
 
 static const char *random_word(Random *random, const char *field)
@@ -35,7 +43,8 @@ static RecordKind random_kind(Random *random, RecordKind focus)
     RecordKind kind = 0;
 
     while (!record_kind_info(kind))
-        kind = focus ? focus + random_below(random, 2 * NEAR + 1) - NEAR : random_below(random, RECORD_NUMBERS);
+        kind = focus ? focus + random_below(random, 2 * NEAR + 1) - NEAR
+                     : random_below(random, RECORD_NUMBERS);
     return kind;
 }
 
@@ -82,7 +91,7 @@ static Record deal(RecordDealer *dealer, const State *state, RecordKind kind)
     Random *random = &dealer->random;
     Record record = {kind, state->seq + 1};
     Sample sample = {random, random_chance(random, 80) ? kind : 0};
- const Record *model = &sample.chosen;
+    const Record *model = &sample.chosen;
     unsigned percent = random_chance(random, 50) ? 95 : 60;
 
     /* The numbers of something in the state make this record speak of that same thing. */
@@ -90,13 +99,15 @@ static Record deal(RecordDealer *dealer, const State *state, RecordKind kind)
 
     for (unsigned number = 0; number < RECORD_NUMBERS; number++) {
         const RecordField *field = record_field(number);
-        
-Random omission = {dealer->omissions + (uint64_t)kind * RECORD_NUMBERS + number};
 
-        if (!field || random_chance(&omission, 20) || !random_chance(random, record_field_is_decisive(kind, number) ? percent : 10))
+        Random omission = {dealer->omissions + (uint64_t)kind * RECORD_NUMBERS + number};
+
+        if (!field || random_chance(&omission, 20) ||
+            !random_chance(random, record_field_is_decisive(kind, number) ? percent : 10))
             continue;
-        if (field->type == FIELD_NUMBER && random_chance(random, RECORD_VALUE(model, field) ? 75 : 20))
- RECORD_VALUE(&record, field) = RECORD_VALUE(model, field) ?: model->id;
+        if (field->type == FIELD_NUMBER &&
+            random_chance(random, RECORD_VALUE(model, field) ? 75 : 20))
+            RECORD_VALUE(&record, field) = RECORD_VALUE(model, field) ?: model->id;
         else
             dealer_change(dealer, &record, field);
     }
@@ -121,9 +132,9 @@ Record dealer_advance(RecordDealer *dealer, State *state, State *twin)
 
         Record record = deal(dealer, state, dealer->kind);
         if (dealer->with_checkpoint_entries && random_chance(random, 30))
- record.seq = 0;
+            record.seq = 0;
 
- int r = state_apply(state, &record);
+        int r = state_apply(state, &record);
         if (twin && state_apply(twin, &record) != r)
             ck_abort_msg("only one state takes a %s", record_kind_info(record.kind)->name);
         if (r == 0)

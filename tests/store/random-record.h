@@ -1,4 +1,5 @@
-/* tests/store/random-record.h: records of any kind in the tables, many of which the fold accepts. */
+/* tests/store/random-record.h: records of any kind in the tables, many of which the fold accepts.
+ */
 #pragma once
 #include "core/model/state.h"
 #include "tests/random.h"
@@ -6,15 +7,14 @@
 typedef struct RecordDealer {
     Random random;
     bool with_checkpoint_entries; /* They reach at once states that take many records. */
-usec_t clock;
-RecordKind kind; /* Of the last record. */
- RecordKind focus; /* Most records are of kinds near it in the table, and so related. */
- uint64_t omissions; /* Seeds the fields that a kind goes without: some states need that. */
+    usec_t clock;
+    RecordKind kind;    /* Of the last record. */
+    RecordKind focus;   /* Most records are of kinds near it in the table, and so related. */
+    uint64_t omissions; /* Seeds the fields that a kind goes without: some states need that. */
 } RecordDealer;
 
 /* Changes both. A focus of 0 is any kind. */
 void dealer_refocus(RecordDealer *dealer, RecordKind focus);
-
 
 /* Gives one field a new random value. */
 void dealer_change(RecordDealer *dealer, Record *record, const RecordField *field);

@@ -31,12 +31,13 @@ TEST_LOOP(checkpoint_and_tail_equal_full_history, 12)
 
         state_done(&rebuilt);
         fake_disk_power_cut(disk);
-        ck_assert(!store_open_io(NULL, fake_disk_io(disk), JOURNAL_SIZE_MIN, &rebuilt, NULL, &store));
+        ck_assert(
+            !store_open_io(NULL, fake_disk_io(disk), JOURNAL_SIZE_MIN, &rebuilt, NULL, &store));
         ck_assert_str_eq(store_status(store)->problem, "");
         assert_same(&full, &rebuilt);
 
         dealer_refocus(&dealer, 0);
- for (int i = 0; i < 100; i++) {
+        for (int i = 0; i < 100; i++) {
             Record record = dealer_advance(&dealer, &full, &rebuilt);
 
             store_append(store, &record);
@@ -105,9 +106,9 @@ TEST(every_decisive_field_reaches_the_checkpoint)
 
         ck_assert_msg(round < 1000, "%s.%s was never seen to change a checkpoint",
                       record_kind_info(wanted)->name, field);
-dealer_refocus(&dealer, wanted);
+        dealer_refocus(&dealer, wanted);
         for (int i = 0; i < 100; i++) {
- Record record = dealer_advance(&dealer, &after, NULL);
+            Record record = dealer_advance(&dealer, &after, NULL);
 
             for (unsigned number = 0; number < RECORD_NUMBERS; number++)
                 if (record_field_is_decisive(record.kind, number) && !shown[record.kind][number])

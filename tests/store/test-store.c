@@ -258,9 +258,11 @@ TEST_LOOP(recovery_carries_the_interlock_past_the_damage, 6)
 
     begin();
     APPEND(RECORD_HOLD, .id = 1, .until = 99);
-    STRV_FOREACH(state, STRV("Prepared", "Staged", "Built", "Activating", "Reverting", "RecoveryFailed")) {
+    STRV_FOREACH(state,
+                 STRV("Prepared", "Staged", "Built", "Activating", "Reverting", "RecoveryFailed")) {
         ck_assert_int_eq(store_flush(rig.store), 0);
-        APPEND(RECORD_TRANSACTION, .id = 2, .epoch = 1, .state = *state, .generation = streq(*state, "Built") ? "g" : NULL);
+        APPEND(RECORD_TRANSACTION, .id = 2, .epoch = 1, .state = *state,
+               .generation = streq(*state, "Built") ? "g" : NULL);
     }
     APPEND(RECORD_SUPPRESSED, .unit = "b");
     ck_assert_int_eq(store_flush(rig.store), 0);
@@ -275,7 +277,8 @@ TEST_LOOP(recovery_carries_the_interlock_past_the_damage, 6)
     ck_assert(status->health == STORE_OK && rig.state.seq > 8 && is_suppressed("b"));
     ck_assert(!state_hold(&rig.state, NULL)->until);
     /* Without the record that names its generation, the transaction cannot be rebuilt. */
-    ck_assert(_i == 3 ? status->sentinel.raised : change_state_interlock(&rig.state.changes) != NULL);
+    ck_assert(_i == 3 ? status->sentinel.raised
+                      : change_state_interlock(&rig.state.changes) != NULL);
 }
 
 TEST(a_journal_removed_while_in_use_is_recovered_from_memory)
