@@ -348,19 +348,47 @@ libcli_a_SOURCES = \
 	cli/approvals.c \
 	cli/boot-report.c \
 	cli/check.c \
+	cli/check.h \
 	cli/client.c \
 	cli/client.h \
 	cli/command.c \
 	cli/command.h \
 	cli/commands.h \
+	cli/discover.c \
 	cli/doctor.c \
+	cli/draft/blackbox.c \
+	cli/draft/blackbox.h \
+	cli/draft/discover-mounts.c \
+	cli/draft/discover-services.c \
+	cli/draft/discover.h \
+	cli/draft/draft.c \
+	cli/draft/draft.h \
+	cli/draft/listeners.c \
+	cli/draft/listeners.h \
+	cli/draft/monit-connections.c \
+	cli/draft/monit-programs.c \
+	cli/draft/monit-programs.h \
+	cli/draft/monit-tests.c \
+	cli/draft/monit.c \
+	cli/draft/monit.h \
+	cli/draft/monitrc.c \
+	cli/draft/monitrc.h \
+	cli/draft/prometheus.c \
+	cli/draft/protocol.c \
+	cli/draft/protocol.h \
+	cli/draft/trial.c \
+	cli/draft/trial.h \
+	cli/draft/yaml.c \
 	cli/explain.c \
 	cli/generations.c \
 	cli/history.c \
+	cli/import.c \
 	cli/journal-read.c \
 	cli/journal-show.c \
 	cli/journal-write.c \
 	cli/journal.h \
+	cli/local-pool.c \
+	cli/local-pool.h \
 	cli/override.c \
 	cli/probe.c \
 	cli/reload.c \
@@ -380,6 +408,8 @@ tests_unit_SOURCES = \
 	tests/base/test-heap.c \
 	tests/base/test-parse.c \
 	tests/base/test-text.c \
+	tests/cli/test-draft.c \
+	tests/cli/test-monit.c \
 	tests/core/test-actor.c \
 	tests/journal/fake-disk.c \
 	tests/journal/fake-disk.h \
@@ -452,7 +482,10 @@ gym_gym_SOURCES = \
 	gym/journal/volume.c \
 	gym/journal/volume.h \
 	gym/manifest/check.c \
+	gym/manifest/discover.c \
 	gym/manifest/examples.c \
+	gym/manifest/examples.h \
+	gym/manifest/import.c \
 	gym/probes/blameless.c \
 	gym/probes/cases.c \
 	gym/probes/cases.h \
@@ -505,7 +538,9 @@ EXTRA_DIST = \
 	docs/boot.md \
 	docs/desktop.md \
 	docs/journal-format.md \
+	docs/migrating.md \
 	docs/planarian.yaml.5.scd \
+	docs/recipes.md \
 	docs/reports.md \
 	docs/security.md \
 	docs/systemd.md \

@@ -1,4 +1,6 @@
 /* planarian check */
+#include "cli/check.h"
+
 #include "cli/command.h"
 #include "cli/render.h"
 #include "core/manifest/load.h"
@@ -17,12 +19,17 @@ static const char *plural(size_t count)
     return count == 1 ? "" : "s";
 }
 
-static void show(const Config *config, const Mistakes *mistakes)
+void show_mistakes(const Mistakes *mistakes)
 {
     VECTOR_FOREACH(mistake, *mistakes) {
         _cleanup_free_ char *line = mistake_format(mistake);
         render_error("%s", line);
     }
+}
+
+static void show(const Config *config, const Mistakes *mistakes)
+{
+    show_mistakes(mistakes);
     if (!config)
         return;
 

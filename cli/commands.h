@@ -12,6 +12,7 @@
     X(clear)              \
     X(deny)               \
     X(desired_accept)     \
+    X(discover)           \
     X(doctor)             \
     X(explain)            \
     X(gc)                 \
@@ -19,6 +20,8 @@
     X(generations_accept) \
     X(history)            \
     X(hold)               \
+    X(import_blackbox)    \
+    X(import_monit)       \
     X(incidents)          \
     X(journal_compact)    \
     X(journal_init)       \

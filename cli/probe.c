@@ -4,7 +4,9 @@
 
 #include "base/buffer.h"
 #include "base/strv.h"
+#include "cli/check.h"
 #include "cli/client.h"
+#include "cli/local-pool.h"
 #include "cli/render.h"
 #include "core/api/results.h"
 #include "core/manifest/load.h"
@@ -161,28 +163,8 @@ static ExitStatus load_manifests(const Invocation *invocation, LocalRun *run)
     if (!paths || (run->config = config_load_files(paths, &mistakes)))
         return EXIT_OK;
 
-    VECTOR_FOREACH(mistake, mistakes) {
-        _cleanup_free_ char *line = mistake_format(mistake);
-
-        render_error("%s", line);
-    }
+    show_mistakes(&mistakes);
     return command_fail(invocation, EXIT_BAD_CONFIG, "No probe was run");
-}
-
-static int open_pool(const Invocation *invocation, LocalRun *run)
-{
-    _cleanup_free_ char *prober = places_helper("planarian-prober");
-    const char *user = option_value(invocation, "sandbox-user") ?: "planarian-probe";
-    sigset_t children;
-
-    sigemptyset(&children);
-    sigaddset(&children, SIGCHLD);
-    sigprocmask(SIG_BLOCK, &children, NULL);
-    signal(SIGCHLD, SIG_DFL);
-    signal(SIGPIPE, SIG_IGN);
-
-    int r = sd_event_new(&run->event);
-    return r < 0 ? r : probe_pool_new(run->event, &(ProbePoolOptions){prober, user}, &run->pool);
 }
 
 static void local_run_done(LocalRun *run)
@@ -209,7 +191,7 @@ static ExitStatus run_locally(const Invocation *invocation)
         load_manifests(invocation, &run) ?: visit_arguments(invocation, &run, timeout, false);
     if (status != EXIT_OK)
         return status;
-    if (open_pool(invocation, &run) < 0)
+    if (local_pool_open(option_value(invocation, "sandbox-user"), &run.event, &run.pool) < 0)
         return command_fail(invocation, EXIT_BAD_CONFIG, "No probe was run");
 
     run.results = results_new(on_all_done, &run);

@@ -269,9 +269,10 @@ A probe has exactly one of the keys under *KINDS*, and any of these.
 
 *json:* _mapping_
 	The values that the body must hold, by JSON pointer, as in
-	*{/status: UP, /queue/stuck: 0}*. Quote a number that is meant as text.
+	*{/status: UP, /queue/stuck: 0}*. Quote a number that is meant as text. A
+	body longer than *bytes_max* is an error of the probe.
 
-*unix_socket:* _path_
+*unix_socket:* _path_ | @_name_
 	Connect here and not to the URL's host.
 
 *username:* _text_
@@ -300,7 +301,7 @@ A probe has exactly one of the keys under *KINDS*, and any of these.
 	sought after the previous match.
 
 *tls:* _boolean_
-	Speak TLS. Default: *false*.
+	Speak TLS, 1.2 or later. Default: *false*.
 
 ## TLS, for http and tcp
 

@@ -154,6 +154,11 @@ static bool read_endpoint(const Value *value)
     return set_unless(value, endpoint_fault(value->text));
 }
 
+static bool read_socket(const Value *value)
+{
+    return (*value->text == '/' || *value->text == '@') && read_endpoint(value);
+}
+
 static bool read_server(const Value *value)
 {
     const char *text = value->text;
@@ -192,6 +197,7 @@ const Type type_url = {"a URL", "{'type':'string','pattern':'^[Hh][Tt][Tt][Pp][S
 const Type type_proxy = {"a URL that starts with http:// or socks5://", SCHEMA_STRING, read_proxy};
 const Type type_endpoint = {"HOST:PORT or a socket's path, in quotes if it starts with a bracket",
                             SCHEMA_STRING, read_endpoint};
+const Type type_socket = {"a socket's absolute path", SCHEMA_STRING, read_socket};
 const Type type_server = {"an address, with or without a port", SCHEMA_STRING, read_server};
 const Type type_host = {"a host name", SCHEMA_STRING, read_host};
 const Type type_interface = {"an interface's name, of 15 characters at most", SCHEMA_STRING,

@@ -109,8 +109,7 @@ static void merge(Loader *loader, Node *mapping, Map *keys, const Node *source)
 {
     if (source->type != NODE_MAPPING)
         loader_mistake(loader, source, "\"<<\" merges mappings only; write <<: *anchor");
-    NODE_FOREACH_PAIR(pair, source)
-    {
+    NODE_FOREACH_PAIR(pair, source) {
         size_t before = keys->n;
 
         map_put(keys, (void *)pair[0]);
@@ -127,8 +126,7 @@ static void settle_keys(Loader *loader, Node *mapping)
 
     mapping->items.items = NULL;
     mapping->items.n = 0;
-    NODE_FOREACH_PAIR(pair, &written)
-    {
+    NODE_FOREACH_PAIR(pair, &written) {
         if (!pair[0]->text) {
             loader_mistake(loader, pair[0], "a key must be plain text; quote the value");
         } else if (!is_merge_key(pair[0])) {
@@ -144,8 +142,7 @@ static void settle_keys(Loader *loader, Node *mapping)
                     first->text, first->file, first->line);
         }
     }
-    NODE_FOREACH_PAIR(pair, &written)
-    {
+    NODE_FOREACH_PAIR(pair, &written) {
         if (!is_merge_key(pair[0]))
             continue;
         if (pair[1]->type != NODE_LIST)
@@ -300,6 +297,9 @@ void document_free_nodes(Loader *loader)
         free(*node);
     }
     VECTOR_CLEAR(loader->nodes);
+    VECTOR_FOREACH(path, loader->paths)
+        free(*path);
+    VECTOR_CLEAR(loader->paths);
 }
 
 bool node_is_null(const Node *node)
@@ -312,7 +312,7 @@ const Node *node_get(const Node *mapping, const char *key)
 {
     if (mapping)
         NODE_FOREACH_PAIR(pair, mapping)
-    if (strcasecmp(pair[0]->text, key) == 0)
-        return pair[1];
+            if (strcasecmp(pair[0]->text, key) == 0)
+                return pair[1];
     return NULL;
 }

@@ -125,7 +125,7 @@ static const Key probe_keys[] = {
      "The request's body.", .kinds = KIND(HTTP)},
     {"json", &type_json, SPEC(json), NULL,
      "The values that the answer must hold, by JSON pointer.", FORM_NAMED, .kinds = KIND(HTTP)},
-    {"unix_socket", &type_path, SPEC(unix_socket), NULL,
+    {"unix_socket", &type_socket, SPEC(unix_socket), NULL,
      "Connect to this socket and not to the URL's host.", .kinds = KIND(HTTP)},
     REQUEST_KEYS,
     {"cert_warn", &type_duration, SPEC(cert_warn), "14d",
@@ -165,9 +165,9 @@ static const Key probe_keys[] = {
 
     {"min_free", &type_size_or_share, SPEC(min_free), NULL,
      "The space that must be free; by default 2GB, or 5% if that is more.",
-     .kinds = KIND(FILESYSTEM)},
+     .kinds = KIND(FILESYSTEM), .max = 100},
     {"min_free_inodes", &type_count_or_share, SPEC(min_free_inodes), NULL,
-     "The inodes that must be free.", .kinds = KIND(FILESYSTEM)},
+     "The inodes that must be free.", .kinds = KIND(FILESYSTEM), .max = 100},
     {"read_only", &type_flag, SPEC(read_only), "false",
      "The filesystem is meant to be mounted read-only.", .kinds = KIND(FILESYSTEM)},
 

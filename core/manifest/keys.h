@@ -42,7 +42,7 @@ struct Key {
     bool required;
     unsigned kinds; /* The probe kinds that it applies to; 0 is all. */
     uint64_t min;
-    uint64_t max;               /* 0: none. */
+    uint64_t max;               /* 0: none. Of an amount, its percentage. */
     const char *const *choices; /* In the order of the field's enum, and ending in NULL. */
     const Key *keys;
     const char *aliases; /* What other tools call it, to suggest it by. */
@@ -89,8 +89,8 @@ extern const Type type_section, type_text, type_word, type_words, type_flag, typ
 bool parse_decimal(const char *text, const char *suffix, double *ret);
 
 /* address.c */
-extern const Type type_url, type_proxy, type_endpoint, type_server, type_host, type_interface,
-    type_route;
+extern const Type type_url, type_proxy, type_endpoint, type_socket, type_server, type_host,
+    type_interface, type_route;
 /* NULL if the text is valid, else what is wrong, which never quotes it. */
 const char *url_fault(const char *url);
 const char *endpoint_fault(const char *endpoint);

@@ -171,11 +171,8 @@ static Config *loader_finish(Loader *loader)
     VECTOR_CLEAR(loader->mentions);
     document_free_nodes(loader);
     secrets_forget(loader);
-    VECTOR_FOREACH(path, loader->paths)
-        free(*path);
-    VECTOR_CLEAR(loader->paths);
 
-    loader_sort_mistakes(loader);
+    mistakes_sort(loader->mistakes);
     return loader->errors > 0 ? config_free(config) : config;
 }
 

@@ -43,30 +43,6 @@ void loader_warn(Loader *loader, const Node *at, const char *format, ...)
     va_end(arguments);
 }
 
-static int compare_mistakes(const void *first, const void *second)
-{
-    const Mistake *a = first, *b = second;
-
-    return strcmp(a->file, b->file)      ?: (int)a->line - (int)b->line
-           ?: (int)a->column - (int)b->column ?: strcmp(a->message, b->message);
-}
-
-void loader_sort_mistakes(Loader *loader)
-{
-    Mistakes *all = loader->mistakes;
-    size_t kept = 0;
-
-    if (all->n == 0)
-        return;
-    qsort(all->items, all->n, sizeof(Mistake), compare_mistakes);
-    VECTOR_FOREACH(mistake, *all)
-        if (kept > 0 && compare_mistakes(&all->items[kept - 1], mistake) == 0)
-            mistake_done(mistake);
-        else
-            all->items[kept++] = *mistake;
-    all->n = kept;
-}
-
 bool loader_charge(Loader *loader, const Node *at, size_t size)
 {
     loader->expanded += size;

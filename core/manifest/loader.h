@@ -45,8 +45,6 @@ struct Loader {
 
 void loader_mistake(Loader *loader, const Node *at, const char *format, ...) _printf_(3, 4);
 void loader_warn(Loader *loader, const Node *at, const char *format, ...) _printf_(3, 4);
-/* Orders the mistakes, and drops the repeats that aliases cause. */
-void loader_sort_mistakes(Loader *loader);
 
 /* Counts bytes that the configuration will occupy. Past the limit it stops the load. */
 bool loader_charge(Loader *loader, const Node *at, size_t size);

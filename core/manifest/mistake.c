@@ -23,10 +23,33 @@ json_t *mistakes_to_json(const Mistakes *mistakes)
     return list;
 }
 
-void mistake_done(Mistake *mistake)
+static void mistake_done(Mistake *mistake)
 {
     free(mistake->file);
     free(mistake->message);
+}
+
+static int compare_mistakes(const void *first, const void *second)
+{
+    const Mistake *a = first, *b = second;
+
+    return strcmp(a->file, b->file)      ?: (int)a->line - (int)b->line
+           ?: (int)a->column - (int)b->column ?: strcmp(a->message, b->message);
+}
+
+void mistakes_sort(Mistakes *all)
+{
+    size_t kept = 0;
+
+    if (all->n == 0)
+        return;
+    qsort(all->items, all->n, sizeof(Mistake), compare_mistakes);
+    VECTOR_FOREACH(mistake, *all)
+        if (kept > 0 && compare_mistakes(&all->items[kept - 1], mistake) == 0)
+            mistake_done(mistake);
+        else
+            all->items[kept++] = *mistake;
+    all->n = kept;
 }
 
 void mistakes_done(Mistakes *mistakes)

@@ -19,5 +19,6 @@ char *mistake_format(const Mistake *mistake);
 /* An array of {"file", "line", "column", "message", "warning"}. */
 json_t *mistakes_to_json(const Mistakes *mistakes);
 
-void mistake_done(Mistake *mistake);
+/* By file and line, without the repeats that aliases and includes cause. */
+void mistakes_sort(Mistakes *all);
 void mistakes_done(Mistakes *mistakes);

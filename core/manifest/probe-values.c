@@ -124,7 +124,7 @@ static json_t *node_to_json(const Node *node)
 
     json_t *json = node->type == NODE_LIST ? json_array() : json_object();
     NODE_FOREACH_PAIR(pair, node)
-    json_object_set_new(json, pair[0]->text, node_to_json(pair[1]));
+        json_object_set_new(json, pair[0]->text, node_to_json(pair[1]));
     if (node->type == NODE_LIST)
         VECTOR_FOREACH(item, node->items)
             json_array_append_new(json, node_to_json(*item));
@@ -207,8 +207,8 @@ static bool read_share(const Value *value)
     Amount *amount = value->field;
 
     amount->set = true;
-    return amount->percent =
-               parse_decimal(value->text, "%", &amount->value) && amount->value <= 100;
+    return amount->percent = parse_decimal(value->text, "%", &amount->value) &&
+                             (!value->key->max || amount->value <= (double)value->key->max);
 }
 
 static bool read_count_or_share(const Value *value)

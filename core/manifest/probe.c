@@ -27,8 +27,7 @@ static int find_kind(const Value *value)
     _cleanup_strv_ char **kinds = NULL;
     int found = -ENOENT;
 
-    NODE_FOREACH_PAIR(pair, value->node)
-    {
+    NODE_FOREACH_PAIR(pair, value->node) {
         int kind = kind_named(pair[0]->text);
 
         if (kind >= 0 && found >= 0) {
@@ -45,8 +44,8 @@ static int find_kind(const Value *value)
 
     /* A misspelt kind is reported as the unknown key that it is. */
     NODE_FOREACH_PAIR(pair, value->node)
-    if (!key_find(value->key->keys, pair[0]->text, 0))
-        return -ENOENT;
+        if (!key_find(value->key->keys, pair[0]->text, 0))
+            return -ENOENT;
 
     for (int kind = 0; kind < PROBE_KIND_COUNT; kind++)
         strv_add(&kinds, probe_kinds[kind].name);
@@ -117,6 +116,9 @@ static bool looks_at_processes(char **argv)
 
 static void check_resource(const Written *written, const ProbeSpec *spec)
 {
+    if (spec->max.percent && spec->max.value > 100 && !streq(spec->target, "load"))
+        loader_mistake(written->loader, node_get(written->body, "max"),
+                       "only the load can pass 100%%; lower \"max\"");
     if ((streq(spec->target, "memory") || streq(spec->target, "swap")) && spec->max.value > 0 &&
         !spec->max.percent && spec->max.value < MIB)
         loader_mistake(written->loader, node_get(written->body, "max"),

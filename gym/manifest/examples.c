@@ -1,4 +1,6 @@
 /* The examples in the manual are valid, to planarian and to an editor. */
+#include "gym/manifest/examples.h"
+
 #include <glob.h>
 
 #include "base/strv.h"
@@ -16,8 +18,8 @@ static bool opens_with(const Key *keys, const char *text)
     return false;
 }
 
-/* Writes each to manifests/ or settings/. A man page's blocks have no language. */
-static void extract_examples(const char *path)
+/* A man page's blocks have no language. */
+void extract_examples(const char *path)
 {
     const char *fence = endswith(path, ".md") ? "```yaml\n" : "\n```\n", *end;
     unsigned number = 0;

@@ -93,6 +93,7 @@ static const Row manifests[] = {
     {PROBE("http: http://h, ca_file: /etc/passwd"), "2:27", "no PEM certificate"},
     {PROBE("dbus: a.b, bus: session"), "1:43", "scope: user"},
     {UNIT("scope: user, probes: {p: {display: any}}"), "1:73", "graphical-session"},
+    {PROBE("resource: memory, max: 101%"), "2:25", "only the load"},
     {PROBE("resource: memory, max: 90"), "2:25", "add %"},
     {"units:\n  a:\xc2\xa0x\n  b: {}", "3:4", "no-break space on line 2"},
     {PROBE("dbus: ab"), "2:8", "bus name"},
