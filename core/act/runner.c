@@ -232,7 +232,7 @@ static void on_agent_done(const AgentResult *result, void *userdata)
         changer_survey(changer, step.facts.base, step.facts.generation);
     if (running->step == STEP_MEASURE && step.outcome == STEP_DONE)
         sink_resolve(changer->sink, NULL, STORAGE_TARGET, "there is space again");
-    runner->callbacks.finished(running->id, &step, runner->callbacks.userdata);
+    runner->callbacks.finished(running->step, &step, runner->callbacks.userdata);
 }
 
 /* Agents. */

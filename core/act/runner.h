@@ -11,8 +11,8 @@ typedef struct Runner Runner;
 typedef struct RunnerCallbacks {
     /* Brings the sink's clock up to date. */
     void (*set_clock)(void *userdata);
-    /* A step has ended, and the changer has been told. agent is 0 if it was not journaled. */
-    void (*finished)(uint64_t agent, const StepResult *result, void *userdata);
+    /* A step has ended, and the changer has been told. */
+    void (*finished)(Step step, const StepResult *result, void *userdata);
     void *userdata;
 } RunnerCallbacks;
 

@@ -33,7 +33,7 @@ typedef enum Needs {
     X("journal-compact", journal_compact, ADMINISTRATOR, NOTHING) \
     X("journal-recover", journal_recover, ADMINISTRATOR, NOTHING) \
     X("transactions", transactions, ANYONE, NOTHING)              \
-    X("generations", generations, ANYONE, NOTHING)                \
+    X("generations", generations, ADMINISTRATOR, NOTHING)         \
     X("admission", admission, ANYONE, NOTHING)                    \
     X("apply", apply, ADMINISTRATOR, JOURNAL)                     \
     X("rollback", rollback, ADMINISTRATOR, JOURNAL)               \
@@ -43,7 +43,6 @@ typedef enum Needs {
     X("approve", approve, ADMINISTRATOR, JOURNAL)                 \
     X("deny", deny, ADMINISTRATOR, JOURNAL)                       \
     X("resolve", resolve, ADMINISTRATOR, JOURNAL)                 \
-    X("admit", admit, ADMINISTRATOR, NOTHING)                     \
     X("report", report, ADMINISTRATOR, NOTHING)                   \
     X("boot-report", boot_report, ADMINISTRATOR, NOTHING)         \
     X("metrics", metrics, ANYONE, NOTHING)

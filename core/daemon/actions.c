@@ -1,12 +1,12 @@
 #include "core/daemon/actions.h"
 
 #include <sys/queue.h>
-#include <sys/utsname.h>
 
 #include "base/json.h"
 #include "base/log.h"
 #include "base/strv.h"
 #include "core/act/agent.h"
+#include "core/api/notice.h"
 #include "core/daemon/changes.h"
 #include "core/daemon/services.h"
 
@@ -163,21 +163,6 @@ static void send_notice(bool durable, void *userdata)
     action->request =
         pooled_probe_new(action->daemon->pool, action->webhook, on_webhook_done, action);
     pooled_probe_submit(action->request);
-}
-
-static char *notice_to_json(const Notice *notice)
-{
-    struct utsname machine;
-
-    uname(&machine);
-    _cleanup_(json_decrefp) json_t *json =
-        json_pack("{s:o, s:o?, s:o, s:o, s:I, s:s, s:o}", "event", json_text(notice->event),
-                  "incident", notice->incident ? json_integer((json_int_t)notice->incident) : NULL,
-                  "target", json_text(notice->target), "summary", json_text(notice->summary), "id",
-                  (json_int_t)notice->id, "time", FORMAT_TIMESTAMP(notice->time), "host",
-                  json_text(machine.nodename));
-    _cleanup_free_ char *text = json_dumps(json, JSON_COMPACT);
-    return xasprintf("%s\n", text);
 }
 
 static void prepare_notice(Action *action, const Effect *effect)

@@ -3,12 +3,9 @@
 #include "core/daemon/daemon.h"
 
 void changes_start(Daemon *daemon);
-/* Runs after the model has settled, which is whenever anything happened. It must be cheap, and
- * must call daemon_sink() only when it has something to do, since that asks for another round. */
+/* Runs after the model has settled. */
 void changes_settle(Daemon *daemon, bool tick);
 void changes_reload(Daemon *daemon);
-/* Sees each record, also before changes_start(). It may not record anything itself. */
-void changes_record(Daemon *daemon, const Record *record);
 void changes_stop(Daemon *daemon);
 
 bool changes_can_collect(const Daemon *daemon);

@@ -4,7 +4,6 @@
 
 #include "base/log.h"
 #include "core/act/agent.h"
-#include "core/daemon/changes.h"
 
 /* After this long, a disk that neither writes nor fails is taken to have failed. */
 #define DURABLE_PATIENCE (30 * USEC_PER_SEC)
@@ -64,7 +63,6 @@ static void on_record(const Record *record, void *userdata)
         daemon_when_durable(
             daemon, forget_agent,
             xmemdup(&(EndedAgent){daemon->places->run, record->id}, sizeof(EndedAgent)));
-    changes_record(daemon, record);
 }
 
 static void on_durable(uint64_t seq, void *userdata)

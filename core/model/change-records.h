@@ -49,4 +49,5 @@
     X(106, APPROVAL_REQUESTED, "ApprovalRequested", DECISIVE, "id topic value subject approver")   \
     X(107, APPROVED, "Approved", DECISIVE, "clock id nonce until")                                 \
     X(108, GRANTED, "Granted", DECISIVE, "topic value")                                            \
-    X(109, COLLECT_GARBAGE, "CollectGarbage", INFORMATIONAL, "")
+    X(109, COLLECT_GARBAGE, "CollectGarbage", INFORMATIONAL, "")                                   \
+    X(110, SENTINEL_RESOLVED, "SentinelResolved", INFORMATIONAL, "")

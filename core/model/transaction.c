@@ -92,22 +92,20 @@ static bool crash_ends(const Changer *changer, const Transaction *transaction)
     }
 }
 
-void changer_take_over(Changer *changer)
+void changer_take_over(Changer *changer, const char *cause)
 {
     const State *state = changer->sink->state;
     const Transaction *transaction = change_state_open(&state->changes);
 
-    changer->started_at = changer->sink->now.clock;
     if (!transaction)
         return;
 
     renew_lease(changer, transaction, transaction->epoch + 1);
     if (crash_ends(changer, transaction))
-        transaction_fail(changer, transaction, false, "%s while it was %s",
-                         !streq(transaction->boot_id, state->boot_id) ? "the machine restarted"
-                         : changer->watchdog ? "the daemon stopped renewing its lease"
-                                             : "the daemon restarted",
-                         transaction_state_names[transaction->state]);
+        transaction_fail(changer, transaction, false, "interrupted while %s: %s",
+                         transaction_state_names[transaction->state],
+                         streq(transaction->boot_id, state->boot_id) ? cause
+                                                                     : "the machine restarted");
 }
 
 /* Results of steps. */

@@ -51,7 +51,6 @@ typedef struct Changer {
     void *userdata;
 
     /* Forgotten in a crash. */
-    usec_t started_at;
     usec_t healthy_since;
     usec_t checkpoint_at;
     bool checkpoint_over;
@@ -74,8 +73,8 @@ typedef struct StepResult {
     const char *unreadable; /* What the candidate would not understand in the journal. */
 } StepResult;
 
-/* Call once, holding the journal's lock: raises the epoch and applies the rules for a crash. */
-void changer_take_over(Changer *changer);
+/* Raises the epoch and applies the rules for a crash. cause says why there was no owner. */
+void changer_take_over(Changer *changer, const char *cause);
 void changer_advance(Changer *changer, const ChangeView *view);
 void changer_finish_step(Changer *changer, uint64_t agent, const StepResult *result);
 

@@ -201,6 +201,14 @@ int main(int argc, char **argv)
     Watchdog watchdog = {.started_at = clock_now(CLOCK_MONOTONIC)};
     places_init(&watchdog.places, home);
     signal(SIGTERM, on_terminate);
+
+    /* As the pool that sends a webhook asks. */
+    sigset_t children;
+    sigemptyset(&children);
+    sigaddset(&children, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &children, NULL);
+    signal(SIGPIPE, SIG_IGN);
+
     if (!once)
         watch(&watchdog);
 

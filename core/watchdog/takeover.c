@@ -13,6 +13,7 @@ typedef struct Takeover {
     Store *store;
     Sink sink;
     Runner *runner;
+    uint64_t ended; /* The last agent that did. */
 } Takeover;
 
 static void write_record(const Record *record, void *userdata)
@@ -20,6 +21,8 @@ static void write_record(const Record *record, void *userdata)
     Takeover *takeover = userdata;
 
     store_append(takeover->store, record);
+    if (record->kind == RECORD_AGENT_ENDED)
+        takeover->ended = record->id;
 }
 
 static void set_clock(void *userdata)
@@ -37,12 +40,12 @@ static void end_agent(uint64_t agent, void *userdata)
     runner_end_agent(((Takeover *)userdata)->runner, agent);
 }
 
-static void on_finished(uint64_t agent, const StepResult *result, void *userdata)
+static void on_finished(Step step, const StepResult *result, void *userdata)
 {
     Takeover *takeover = userdata;
 
     if (store_flush(takeover->store) == 0)
-        agent_forget(takeover->places->run, agent);
+        agent_forget(takeover->places->run, takeover->ended);
 }
 
 static bool has_work(const State *state, uint64_t id)
@@ -67,7 +70,7 @@ static int finish(Takeover *takeover, sd_event *event, usec_t lease, uint64_t id
                    &(RunnerCallbacks){set_clock, on_finished, takeover});
 
     set_clock(takeover);
-    changer_take_over(&changer);
+    changer_take_over(&changer, "the daemon let its lease run out");
     for (;;) {
         changer_advance(&changer, &(ChangeView){.ready = true});
 

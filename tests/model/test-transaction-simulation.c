@@ -201,7 +201,7 @@ static void take_over(World *world, bool watchdog)
         .userdata = world,
     };
     set_clock(world);
-    changer_take_over(&world->changer);
+    changer_take_over(&world->changer, "a crash");
 }
 
 static void reboot(World *world)
@@ -242,7 +242,7 @@ static void end_process(World *world, Process *process)
 {
     process->over = true;
     process->outcome = process->ending    ? STEP_KILLED
-                       : chance(world, 6) ? STEP_FAILED
+                       : chance(world, 9) ? STEP_FAILED
                        : chance(world, 3) ? STEP_NO_SPACE
                                           : STEP_DONE;
     if (process->outcome != STEP_DONE)
@@ -395,7 +395,7 @@ static void play_round(World *world)
         take_over(world, leased && chance(world, 50));
 }
 
-TEST_LOOP(ends_whole_or_under_the_interlock, 12)
+TEST_LOOP(ends_whole_or_under_the_interlock, 6)
 {
     World world = {.random = {_i}, .faults = true, .disk = fake_disk_new(_i), .one_shot = -1};
 

@@ -54,7 +54,7 @@ static void take_over(Rig *rig, bool watchdog)
         .userdata = rig,
     };
     tokens_done(&rig->tokens);
-    changer_take_over(&rig->changer);
+    changer_take_over(&rig->changer, "a crash");
 }
 
 static void finish(Rig *rig, StepOutcome outcome)
