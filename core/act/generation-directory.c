@@ -52,19 +52,18 @@ static char *running(const Site *site)
 static char *last_booted(const Site *site, const char *candidate)
 {
     _cleanup_free_ char *entry = loader_booted(site->home), *current = running(site);
-    _cleanup_free_ char *id = candidate ? generation_id(candidate) : NULL;
     _cleanup_(generation_freep) Generation *generation = NULL;
     _cleanup_(loader_done) Loader loader = {0};
 
-    if (candidate && streq(id, entry))
+    if (candidate && streq(candidate, entry))
         return xstrdup(candidate);
 
     /* A generation without an entry of its own is in force whichever entry was booted. */
     if (current && generation_load(site->backend, current, &generation) == 0 &&
-        (!generation->kernel || streq(generation->id, entry) ||
+        (!generation->kernel || streq(current, entry) ||
          loader_open(&loader, site->home, site->boot_directory) == -ENOENT))
         return TAKE_PTR(current);
-    return NULL;
+    return TAKE_PTR(entry);
 }
 
 static int activate(const Site *site, const Generation *generation, Activation why)
@@ -93,7 +92,7 @@ static int promote(const Site *site, const Generation *generation)
     if (r == -ENOENT)
         return 0;
     if (r == 0 && (r = generation_publish(site, &loader, generation)) == 0)
-        r = loader_admit(&loader, generation->id);
+        r = loader_admit(&loader, generation->path);
     if (r == 0 || r == -EEXIST)
         r = loader_confirm(&loader);
     if (r < 0)

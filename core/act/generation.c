@@ -173,7 +173,7 @@ char **generation_boot_diff(const Generation *base, const Generation *candidate)
 int generation_publish(const Site *site, Loader *loader, const Generation *generation)
 {
     return loader_publish(loader, &(BootEntry){
-                                      .generation = generation->id,
+                                      .generation = generation->path,
                                       .kernel = generation->kernel,
                                       .initrd = generation->initrd,
                                       .options = generation->options,

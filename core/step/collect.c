@@ -9,11 +9,11 @@
 #include "core/act/tool.h"
 #include "core/step/steps.h"
 
-static int prune_entries(const Job *job, char *const *ids)
+static int prune_entries(const Job *job, char *const *paths)
 {
     _cleanup_(loader_done) Loader loader = {0};
     _cleanup_free_ char *booted = loader_booted(job->site.home);
-    _cleanup_strv_ char **keep = strv_copy(ids);
+    _cleanup_strv_ char **keep = strv_copy(paths);
 
     if (booted)
         strv_add(&keep, booted);
@@ -55,7 +55,7 @@ static int prune(const Job *job)
         strv_add(&ids, id);
     }
 
-    int r = prune_entries(job, ids);
+    int r = prune_entries(job, keep);
     if (r == 0 && backend->prune)
         r = backend->prune(&job->site, keep);
     if (r < 0)

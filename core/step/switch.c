@@ -74,12 +74,12 @@ static int publish(const Job *job, Loader *loader, const Generation *generation)
 
 static int admit(const Job *job, Loader *loader, const Generation *generation)
 {
-    return loader_admit(loader, generation->id);
+    return loader_admit(loader, job_text(job, "generation"));
 }
 
 static int withdraw(const Job *job, Loader *loader, const Generation *generation)
 {
-    return loader_withdraw(loader, generation->id, job_text(job, "entry"));
+    return loader_withdraw(loader, job_text(job, "generation"), job_text(job, "entry"));
 }
 
 static int with_loader(const Job *job, const Generation *generation,
@@ -103,9 +103,7 @@ int step_publish(Job *job)
 
 int step_admit(Job *job)
 {
-    _cleanup_free_ char *id = generation_id(job_text(job, "generation"));
-
-    return with_loader(job, &(Generation){.id = id}, admit);
+    return with_loader(job, NULL, admit);
 }
 
 /* Needs nothing of the candidate, which may be gone, and undoes as much as it can. */
@@ -113,7 +111,7 @@ int step_revert(Job *job)
 {
     const GenerationBackend *backend = job->site.backend;
     const char *candidate = job_text(job, "generation");
-    _cleanup_free_ char *id = generation_id(candidate), *pending = pending_override(job);
+    _cleanup_free_ char *pending = pending_override(job);
     bool boot = json_get_boolean(job->request, "boot");
     int entry = 0, profile = 0, live = 0;
 
@@ -121,7 +119,7 @@ int step_revert(Job *job)
         unlink(pending);
 
     if (json_get_boolean(job->request, "published") && job_text(job, "entry"))
-        entry = with_loader(job, &(Generation){.id = id}, withdraw);
+        entry = with_loader(job, NULL, withdraw);
     if (json_get_boolean(job->request, "promoted") && backend->demote)
         profile = backend->demote(&job->site, candidate,
                                   (uint64_t)json_get_integer(job->request, "position"));
