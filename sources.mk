@@ -169,6 +169,7 @@ libcore_a_SOURCES = \
 	core/api/change-views.h \
 	core/api/describe.c \
 	core/api/describe.h \
+	core/api/method-changes.c \
 	core/api/method-control.c \
 	core/api/method-explain.c \
 	core/api/method-journal.c \
@@ -178,6 +179,8 @@ libcore_a_SOURCES = \
 	core/api/method-zz.c \
 	core/api/methods.c \
 	core/api/methods.h \
+	core/api/notice.c \
+	core/api/notice.h \
 	core/api/protocol.c \
 	core/api/protocol.h \
 	core/api/request.h \
@@ -187,6 +190,7 @@ libcore_a_SOURCES = \
 	core/api/server.h \
 	core/daemon/actions.c \
 	core/daemon/actions.h \
+	core/daemon/changes-private.h \
 	core/daemon/changes.c \
 	core/daemon/changes.h \
 	core/daemon/daemon.c \
@@ -457,6 +461,10 @@ gym_gym_SOURCES = \
 	gym/beds/qemu.c \
 	gym/beds/qemu.h \
 	gym/boot/loader.c \
+	gym/changes/apply.c \
+	gym/changes/bed.c \
+	gym/changes/bed.h \
+	gym/changes/crashes.c \
 	gym/conditions/bare.c \
 	gym/conditions/foreground.c \
 	gym/conditions/hardware.c \
