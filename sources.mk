@@ -497,16 +497,20 @@ gym_gym_SOURCES = \
 	gym/probes/blameless.c \
 	gym/probes/cases.c \
 	gym/probes/cases.h \
+	gym/probes/command.c \
 	gym/probes/dbus.c \
 	gym/probes/deadline.c \
 	gym/probes/dns.c \
 	gym/probes/http.c \
 	gym/probes/hung-mount.c \
+	gym/probes/local.c \
 	gym/probes/tcp.c \
 	gym/probes/tls.c \
 	gym/repair/bed.c \
 	gym/repair/bed.h \
 	gym/sandbox/delegation.c \
+	gym/sandbox/lifetime.c \
+	gym/sandbox/promises.c \
 	gym/sandbox/surroundings.c \
 	gym/servers/real.c \
 	gym/servers/resolver.c \

@@ -4,7 +4,7 @@
 /* A probe that took this long goes behind the others next time, by as much again. */
 #define SLOW (500 * USEC_PER_MSEC)
 #define STARTUP_ACTIVE_MAX USEC_PER_SEC
-#define STARTUP_MAX (10 * USEC_PER_SEC)
+#define STARTUP_MAX (30 * USEC_PER_SEC)
 
 static void set_due(PooledProbe *probe, usec_t due)
 {

@@ -14,7 +14,7 @@
 
 #define MOUNTS "/sys/fs/cgroup"
 #define TREE_PREFIX "planarian-probes-"
-/* In v2 a cgroup that hands out controllers holds no processes, so they move to this child. */
+/* In v2 a cgroup that hands out controllers holds no processes, so we move to this child. */
 #define CORE_LEAF "/planarian-core"
 
 /* In the order of CgroupLimit. */
@@ -54,7 +54,8 @@ static char *cgroup_of(pid_t pid, const char *mount, const char *controller)
 
         strsep(&path, ":");
         _cleanup_strv_ char **controllers = strv_split(strsep(&path, ":") ?: "", ",");
-        if (path && (*controller ? strv_contains(controllers, controller) : !controllers))
+        if (path &&
+            (*controller ? strv_contains(controllers, controller) : strv_length(controllers) == 0))
             return xasprintf("%s%s", mount, streq(path, "/") ? "" : path);
     }
     return NULL;
@@ -83,29 +84,29 @@ static char *parent_of_leaf(pid_t pid, const char *leaf)
     return cgroup && endswith(cgroup, leaf) ? xmemdup(cgroup, strlen(cgroup) - strlen(leaf)) : NULL;
 }
 
-static void vacate(const char *cgroup)
+/* Moves the caller to a leaf, unless the cgroup holds other processes, which are not ours to move.
+ */
+static bool vacate(const char *cgroup)
 {
     _cleanup_free_ char *leaf = xasprintf("%s" CORE_LEAF, cgroup);
     _cleanup_free_ char *list = xasprintf("%s/cgroup.procs", cgroup);
-    _cleanup_(buffer_done) Buffer text = {0};
+    _cleanup_free_ char *alone = xasprintf("%d\n", getpid());
+    _cleanup_(buffer_done) Buffer pids = {0};
 
+    if (file_read(list, MIB, &pids) < 0 || (pids.size > 0 && !streq(pids.data, alone)))
+        return false;
     mkdir(leaf, 0755);
-    file_read(list, MIB, &text);
-    _cleanup_strv_ char **pids = strv_split(buffer_text(&text), "\n");
-    STRV_FOREACH(pid, pids)
-        write_setting(leaf, "cgroup.procs", *pid);
+    return write_setting(leaf, "cgroup.procs", "0") == 0;
 }
 
 /* Returns the v2 cgroup that is ours to arrange, as systemd marks it for Delegate=, or NULL. */
 static char *claim_delegated(void)
 {
     _cleanup_free_ char *cgroup = parent_of_leaf(0, CORE_LEAF) ?: cgroup_of(0, MOUNTS, "");
+    /* The machine's root, unlike a container's, has no type and may hold processes. */
+    bool is_root = streq(cgroup, MOUNTS) && access(MOUNTS "/cgroup.type", F_OK) < 0;
 
-    if (!cgroup)
-        return NULL;
-    if (is_delegated(cgroup))
-        vacate(cgroup);
-    else if (!streq(cgroup, MOUNTS))
+    if (!is_root && !(cgroup && is_delegated(cgroup) && vacate(cgroup)))
         return NULL;
     set_controllers(cgroup, '+');
     return TAKE_PTR(cgroup);

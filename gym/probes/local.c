@@ -1,0 +1,141 @@
+/* gym/probes/local.c: the kinds that look at this machine. */
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "gym/probes/cases.h"
+
+SCENARIO(file_probes)
+{
+    write_text("state", "first\r\nready\r\n");
+    must("touch -d '2 hours ago' old && mkfifo fifo && mkdir -m 0 closed && ln -s absent dangling");
+    CHECK_CASES(
+        {"file: $HOME/state, max_age: 1h, min_size: 14, expect: '^ready$'", "pass"},
+        {"file: $HOME", "pass"}, {"file: $HOME/absent", "fail", "No such file"},
+        {"file: $HOME/dangling", "fail", "No such file"},
+        {"file: $HOME/old, max_age: 1h", "fail", "last changed 2h"},
+        {"file: $HOME/state, min_size: 15", "fail", "less than"},
+        {"file: $HOME/state, expect: ready, bytes_max: 5", "fail", "bytes_max", .truncated = true},
+        {"file: $HOME/fifo, expect: x", "fail", "not a regular file"},
+        {"file: $HOME/absent, warn_only: true", "warn", "No such file"},
+        {"file: $HOME/closed/inside", "error", "groups"});
+    must("chmod 700 closed");
+}
+
+SCENARIO(process_probes)
+{
+    pid_t alive = spawn("sleep 100"), zombie = spawn("true"), gone = spawn("true");
+
+    finish(gone, 0);
+    expect(waitid(P_PID, zombie, &(siginfo_t){0}, WEXITED | WNOWAIT) == 0);
+    write_text("alive.pid", "%d\n/var/lib/postgresql\n", alive);
+    write_text("edited.pid", "\uFEFF %d\r\n", alive);
+    write_text("zombie.pid", "%d", zombie);
+    write_text("gone.pid", "%d", gone);
+    write_text("group.pid", "-1");
+    must("touch empty.pid && cp alive.pid recycled.pid && touch -d '1 minute ago' recycled.pid");
+    CHECK_CASES({"process: $HOME/alive.pid, max_memory: 1GiB", "pass"},
+                {"process: $HOME/edited.pid", "pass"},
+                {"process: $HOME/alive.pid, max_memory: 1", "fail", "more than"},
+                {"process: $HOME/zombie.pid", "fail", "has ended"},
+                {"process: $HOME/gone.pid", "fail", "has ended"},
+                {"process: $HOME/recycled.pid", "fail", "a newer one has its pid"},
+                {"process: $HOME/absent.pid", "fail", "No such file"},
+                {"process: $HOME/group.pid", "fail", "holds no pid"},
+                {"process: $HOME/empty.pid", "fail", "holds no pid"});
+}
+
+SCENARIO(link_and_route_probes, .needs_root = true)
+{
+    need_program("ip");
+    CHECK_CASES({"link: lo", "pass", "127.0.0.1"}, {"link: near", "fail", "no interface"},
+                {"route: default", "fail", "no default route"}, {"route: 127.0.0.1", "pass"},
+                {"route: 10.9.9.9", "fail", "no route"});
+
+    must("ip link add near type veth peer name far && ip address add 10.1.0.2/24 dev near && "
+         "ip -6 address add fd00::2/64 dev near nodad && ip link set near up && ip link set far up "
+         "&& "
+         "ip route add default via 10.1.0.1 && ip route add blackhole 10.8.0.0/16");
+    eventually(20, strstr(must("ip link show near"), "state UP") &&
+                       !strstr(must("ip route; ip -6 route"), "linkdown"));
+    CHECK_CASES({"link: near", "pass", "10.1.0.2"}, {"link: far", "fail", "no address"},
+                {"route: default", "pass", "via 10.1.0.1 on near"},
+                {"route: 10.9.9.9", "pass", "via 10.1.0.1"},
+                {"route: 'fd00::7'", "pass", "direct on near"},
+                {"route: 'fd01::7'", "fail", "no route"}, {"route: 10.8.0.1", "fail", "no route"});
+
+    must("ip link set far down");
+    eventually(20, strstr(must("ip route show default"), "linkdown"));
+    CHECK_CASES({"link: near", "fail", "no carrier"}, {"link: far", "fail", "is down"},
+                {"route: default", "fail", "no carrier"},
+                {"route: 10.1.0.9", "fail", "no carrier"});
+}
+
+SCENARIO(resource_probes, .needs_root = true)
+{
+    CHECK_CASES({"resource: memory, max: 100%", "pass", "in use"},
+                {"resource: memory, max: 1MiB", "fail", "in use"},
+                {"resource: swap, max: 100%", "pass"},
+                {"resource: load, max: 10000", "pass", "cores"},
+                {"resource: pressure, max: 100%", "pass", "pressure"});
+
+    /* The kernel's files, as on a machine in trouble. */
+    replace_system_file(
+        "/proc/meminfo",
+        "MemTotal: 1000 kB\nMemAvailable: 50 kB\nSwapTotal: 100 kB\nSwapFree: 30 kB\n");
+    replace_system_file("/proc/loadavg", "9000.50 1.00 1.00 1/100 100\n");
+    if (access("/proc/pressure", F_OK) == 0) {
+        must("mount -t tmpfs none /proc/pressure");
+        write_text("/proc/pressure/cpu", "some avg10=1.00 avg60=99.00\n");
+        write_text("/proc/pressure/io", "some avg10=75.00 avg60=0.00\n");
+        CHECK_CASES({"resource: pressure", "fail", "io pressure 75.0%"},
+                    {"resource: pressure, max: 80", "pass"});
+        must("rm /proc/pressure/*");
+    }
+    CHECK_CASES({"resource: memory", "fail", "95%"}, {"resource: swap", "pass", "70%"},
+                {"resource: swap, max: 50%", "fail"}, {"resource: load", "fail", "9000.50"},
+                {"resource: pressure", "fail", "estimated"});
+}
+
+static void mount_image(const char *name, const char *size, const char *mkfs)
+{
+    must("truncate -s %1$s %2$s.img && %3$s %2$s.img && mkdir -p %2$s && mount -o loop %2$s.img "
+         "%2$s",
+         size, name, mkfs);
+}
+
+SCENARIO(filesystem_probes, .needs_root = true)
+{
+    need_program("mkfs.ext4");
+    mount_image("full", "16M", "mkfs.ext4 -q");
+    mount_image("crowded", "16M", "mkfs.ext4 -q -N 32");
+    mount_image("frozen", "16M", "mkfs.ext4 -q");
+    mount_image("broken", "16M", "mkfs.ext4 -q -e remount-ro");
+    must("fallocate -l 11M full/ballast && mount -o remount,ro frozen && mkdir -m 700 full/closed "
+         "full/closed/in");
+    run("cd crowded && touch $(seq 100)");
+    must("echo test >/sys/fs/ext4/$(basename $(findmnt -no SOURCE broken))/trigger_fs_error");
+    eventually(20, run("touch broken/file").status != 0);
+    must("mkdir big && mount -t tmpfs -o size=9G none big");
+
+    CHECK_CASES({"filesystem: $HOME/full", "fail", "less than"},
+                {"filesystem: $HOME/full, min_free: 100KiB", "pass"},
+                {"filesystem: $HOME/full/closed/in", "fail", "less than"},
+                {"filesystem: $HOME/crowded", "fail", "0 inodes free"},
+                {"filesystem: $HOME/crowded, min_free_inodes: 0", "pass"},
+                {"filesystem: $HOME/frozen", "fail", "read-only"},
+                {"filesystem: $HOME/frozen, read_only: true", "pass"},
+                {"filesystem: $HOME/broken", "fail", "read-only"},
+                {"filesystem: $HOME/big", "pass"},
+                {"filesystem: $HOME/big, min_free: 10GiB", "fail"},
+                {"filesystem: $HOME/absent", "fail", "No such file"});
+}
+
+SCENARIO(btrfs_counts_no_inodes, .needs_root = true)
+{
+    need_program("mkfs.btrfs");
+    mount_image("volume", "256M", "mkfs.btrfs -q");
+    expect_text(must("stat -f -c %%c volume"), "0");
+    CHECK_CASES({"filesystem: $HOME/volume", "pass"},
+                {"filesystem: $HOME/volume, min_free_inodes: 1000", "pass"});
+}
