@@ -34,10 +34,25 @@ void bed_configure(const char *settings, const char *units)
     nspawn_write("/etc/planarian/units.d/gym.yaml", "units:\n%s", units);
 }
 
+void bed_set_pressure(unsigned percent)
+{
+    nspawn_write("/proc/pressure/cpu", "some avg10=%u.00 avg60=0.00 avg300=0.00 total=0\n", percent);
+}
+
+void bed_boot(void)
+{
+    nspawn_boot();
+    /* Other scenarios load this machine, which would rightly hold back a repair. */
+    nspawn_must("mount -t tmpfs -o mode=755 tmpfs /proc/pressure");
+    bed_set_pressure(0);
+    write_text("bin/planarian", "#!/bin/sh\nexec %s\" $*\"\n", nspawn_command("planarian"));
+    setenv("PATH", xasprintf("%s/bin:%s", gym_home(), getenv("PATH")), true);
+}
+
 void bed_start(const char *services, const char *settings, const char *units)
 {
     bed_configure(settings, units);
-    nspawn_boot();
+    bed_boot();
     nspawn_must("systemctl start basic.target %s && systemctl start planariad", services);
 }
 
@@ -45,13 +60,6 @@ void bed_crash_daemon(void)
 {
     nspawn_must("systemctl kill --kill-whom=main -s KILL planariad");
     eventually(30, nspawn_run("planarian status 2>&1").status != 69);
-}
-
-const char *bed_status(const char *id)
-{
-    json_t *units = json_object_get(nspawn_json("planarian status --json"), "units");
-
-    return json_get_string(json_find(units, "id", id), "status");
 }
 
 static json_int_t ticks(void)
@@ -71,11 +79,6 @@ void bed_await_ticks(unsigned n)
 json_t *bed_incidents(void)
 {
     return json_object_get(nspawn_json("planarian incidents --json"), "incidents");
-}
-
-json_t *bed_incident(const char *target)
-{
-    return json_find(bed_incidents(), "target", target);
 }
 
 size_t bed_notices(const char *event, const char *target)

@@ -1,6 +1,7 @@
 /* gym/repair/bed.h: planarian as installed, run from its own unit by real systemd. */
 #pragma once
 #include "gym/beds/nspawn.h"
+#include "gym/harness/instance.h"
 
 /* Writes /etc/systemd/system/NAME.service. */
 void service_write(const char *name, const char *sections);
@@ -18,19 +19,19 @@ size_t starts_of(const char *name);
 
 /* Writes the settings, which add to the gym's, and the entries of the manifest's "units". */
 void bed_configure(const char *settings, const char *units);
-/* Does that, boots, and starts those services and then planarian. */
+/* Boots. From then on "planarian", and so the queries of instance.h, reach the guest's. */
+void bed_boot(void);
+/* Does both, and starts those services and then planarian. */
 void bed_start(const char *services, const char *settings, const char *units);
+/* Sets what the guest reads as its CPU pressure, which starts at 0. */
+void bed_set_pressure(unsigned percent);
 /* Kills the daemon, and waits until systemd has started another. */
 void bed_crash_daemon(void);
 
-const char *bed_status(const char *id);
-#define await_status(id, status) eventually(30, streq(bed_status(id), status))
 /* Returns after the daemon has ticked so often: time enough to do what it should not. */
 void bed_await_ticks(unsigned n);
 
 /* Those that are open or cooling. */
 json_t *bed_incidents(void);
-/* NULL if none of them has that target. */
-json_t *bed_incident(const char *target);
 /* How many notices of that event have gone out about the target. NULL stands for any. */
 size_t bed_notices(const char *event, const char *target);
