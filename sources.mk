@@ -508,6 +508,11 @@ gym_gym_SOURCES = \
 	gym/probes/tls.c \
 	gym/repair/bed.c \
 	gym/repair/bed.h \
+	gym/repair/budget.c \
+	gym/repair/cause.c \
+	gym/repair/people.c \
+	gym/repair/restraint.c \
+	gym/repair/unit.c \
 	gym/sandbox/delegation.c \
 	gym/sandbox/lifetime.c \
 	gym/sandbox/promises.c \
@@ -519,9 +524,11 @@ gym_gym_SOURCES = \
 	gym/servers/servers.c \
 	gym/servers/servers.h \
 	gym/systemd/endings.c \
+	gym/systemd/impostor.c \
 	gym/systemd/manager.c \
 	gym/systemd/observer.c \
-	gym/systemd/observer.h
+	gym/systemd/observer.h \
+	gym/systemd/package.c
 
 EXTRA_DIST = \
 	.ci/run \
@@ -546,6 +553,13 @@ EXTRA_DIST = \
 	data/schema.mk \
 	data/sysusers/planarian.conf \
 	data/tmpfiles/planarian.conf \
+	debian/build-package \
+	debian/changelog \
+	debian/control \
+	debian/copyright \
+	debian/postrm \
+	debian/rules \
+	debian/source/format \
 	dev \
 	docs/boot.md \
 	docs/desktop.md \
@@ -561,6 +575,7 @@ EXTRA_DIST = \
 	gym/beds/qemu-disks.sh \
 	packages/bench.txt \
 	packages/build.txt \
+	packages/deb.txt \
 	packages/lint.txt \
 	packages/test-manifest.txt \
 	packages/test.txt \

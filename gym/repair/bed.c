@@ -36,7 +36,8 @@ void bed_configure(const char *settings, const char *units)
 
 void bed_set_pressure(unsigned percent)
 {
-    nspawn_write("/proc/pressure/cpu", "some avg10=%u.00 avg60=0.00 avg300=0.00 total=0\n", percent);
+    nspawn_write("/proc/pressure/cpu", "some avg10=%u.00 avg60=0.00 avg300=0.00 total=0\n",
+                 percent);
 }
 
 void bed_boot(void)

@@ -63,10 +63,11 @@ NSPAWN_SCENARIO(repairs_others_while_two_repairs_hang)
 {
     web_service_write("web", 8080, "");
     web_service_write("stuck", 8081, "ExecStartPre=sh -c 'test ! -e /run/broken || sleep 1000'");
-    bed_start("web stuck", "",
-              WEB_UNIT("") "  service:stuck: {systemd: stuck.service}\n"
-                           "  service:loose: {probes: {there: {file: /etc/hostname}},\n"
-                           "    repair: [{command: 'echo >>/run/loose.starts; exec sleep 999'}]}\n");
+    bed_start(
+        "web stuck", "",
+        WEB_UNIT("") "  service:stuck: {systemd: stuck.service}\n"
+                     "  service:loose: {probes: {there: {file: /etc/hostname}},\n"
+                     "    repair: [{command: 'echo >>/run/loose.starts; exec sleep 999'}]}\n");
     eventually(30, nspawn_run("planarian status").status == 0);
 
     nspawn_must("touch /run/broken && systemctl kill -s KILL stuck && rm /etc/hostname");

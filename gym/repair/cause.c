@@ -24,13 +24,13 @@ NSPAWN_SCENARIO(restarts_a_service_that_is_active_but_answers_503)
     expect_text(json_get_string(incident_on("service:web"), "state"), "cooling");
 }
 
-#define WEB_AND_DATABASE                                                   \
-    "  service:web:\n"                                                     \
-    "    systemd: web.service\n"                                           \
-    "    requires: [service:external:db]\n"                                \
-    "    probes: {health: {http: 'http://127.0.0.1:8080/',\n"              \
-    "                      establishes: [service:external:db]}}\n"         \
-    "  service:external:db:\n"                                             \
+#define WEB_AND_DATABASE                                           \
+    "  service:web:\n"                                             \
+    "    systemd: web.service\n"                                   \
+    "    requires: [service:external:db]\n"                        \
+    "    probes: {health: {http: 'http://127.0.0.1:8080/',\n"      \
+    "                      establishes: [service:external:db]}}\n" \
+    "  service:external:db:\n"                                     \
     "    probes: {reach: {tcp: '127.0.0.1:5432', timeout: 300ms}}\n"
 
 static void lose_the_database(bool silently)
@@ -91,8 +91,8 @@ NSPAWN_SCENARIO(one_incident_for_a_gateway_with_14_dependents)
     eventually(30, nspawn_run("planarian status").status == 0);
 
     write_text("gateway.health", "502");
-    eventually(30, json_array_size(json_object_get(incident_on("service:external:gateway"),
-                                                   "affected")) >= 14);
+    eventually(30, json_array_size(
+                       json_object_get(incident_on("service:external:gateway"), "affected")) >= 14);
     bed_await_ticks(8);
     expect(json_array_size(bed_incidents()) == 1 && bed_notices(NULL, NULL) == 1);
     expect(starts_of("app") == 14);

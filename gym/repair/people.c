@@ -18,7 +18,8 @@ NSPAWN_SCENARIO(leaves_a_stopped_unit_and_watches_it_again_when_started)
 
     nspawn_must("systemctl start web");
     await_status("service:web", "running");
-    nspawn_must("systemctl stop planariad && systemctl kill -s KILL web && systemctl start planariad");
+    nspawn_must(
+        "systemctl stop planariad && systemctl kill -s KILL web && systemctl start planariad");
     eventually(30, starts_of("web") == 4);
     await_status("service:web", "running");
 

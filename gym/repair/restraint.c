@@ -1,7 +1,7 @@
 /* A restart that cannot help is withheld, and a person is told instead. */
 #include "gym/repair/bed.h"
 
-#define HASTY_WEB                                          \
+#define HASTY_WEB                                           \
     "  service:web: {systemd: web.service, grace: 500ms,\n" \
     "    probes: {health: {http: 'http://127.0.0.1:8080/', timeout: 300ms}}}\n"
 
@@ -58,5 +58,6 @@ NSPAWN_SCENARIO(only_reports_in_observe_mode)
     bed_await_ticks(8);
     expect(starts_of("web") == 1);
     expect_text(nspawn_run("systemctl is-active web").out, "failed\n");
-    expect(json_find(json_object_get(incident_on("service:web"), "candidates"), "action", "restart"));
+    expect(
+        json_find(json_object_get(incident_on("service:web"), "candidates"), "action", "restart"));
 }

@@ -13,13 +13,14 @@ NSPAWN_SCENARIO(starts_at_boot_with_no_configuration_and_pings_the_watchdog)
                     "/planariad.service/");
 
     const char *pinged = nspawn_must("systemctl show -P WatchdogTimestampMonotonic planariad");
-    eventually(30,
-               !streq(nspawn_must("systemctl show -P WatchdogTimestampMonotonic planariad"), pinged));
+    eventually(
+        30, !streq(nspawn_must("systemctl show -P WatchdogTimestampMonotonic planariad"), pinged));
 
     nspawn_write("/etc/planarian/units.d/bad.yaml", "units: {service:web: {sytsemd: web}}\n");
     expect(nspawn_run("systemctl reload planariad").status != 0);
     nspawn_must("systemctl stop planariad");
-    expect_text(nspawn_must("systemctl show -P Result -P NRestarts planariad | sort"), "0\nsuccess");
+    expect_text(nspawn_must("systemctl show -P Result -P NRestarts planariad | sort"),
+                "0\nsuccess");
     eventually(30, nspawn_run("pgrep -u planarian-probe").status == 1);
 }
 

@@ -1,4 +1,5 @@
-/* A user can put any program in the place of their manager, and the daemon that reads it is root. */
+/* A user can put any program in the place of their manager, and the daemon that reads it is root.
+ */
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -39,8 +40,8 @@ static int on_call(sd_bus_message *call, void *userdata, sd_bus_error *error)
 
     sd_bus_message_new_method_return(call, &reply);
     sd_bus_message_open_container(reply, 'a', "{sv}");
-    sd_bus_message_append(reply, "{sv}{sv}{sv}", "Id", "s", name, "ActiveState", "s", "active", "Job",
-                          "s", "none");
+    sd_bus_message_append(reply, "{sv}{sv}{sv}", "Id", "s", name, "ActiveState", "s", "active",
+                          "Job", "s", "none");
     append_endless_dependencies(reply);
     sd_bus_message_close_container(reply);
     return sd_bus_send(NULL, reply, NULL);
