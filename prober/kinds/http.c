@@ -294,11 +294,10 @@ static void hop_start(Attempt *attempt)
     http->read_enough = false;
     if (!transfer_open(&http->transfer, (TlsPeer){attempt, http->origin.host, http->foreign}))
         return;
-    if (attempt->spec->unix_socket && !http->foreign) {
-        transfer_use_path(&http->transfer, attempt->spec->unix_socket);
-        request_send(attempt);
-    } else
+    if (!attempt->spec->unix_socket || http->foreign)
         dial_host(&http->dial, attempt, next->host, next->port, on_connected);
+    else if (transfer_use_path(&http->transfer, attempt->spec->unix_socket))
+        request_send(attempt);
 }
 
 static bool proxy_parse(Http *http, const char *text)

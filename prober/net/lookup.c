@@ -134,7 +134,9 @@ static void report_failure(const Lookup *lookup, int status)
     else if (status == ARES_ENOMEM || status == ARES_EFILE || status == ARES_EBADSTR)
         outcome = OUTCOME_ERROR;
     /* A server that was asked by address and is down is a service like any other. */
-    else if (!lookup->server || status != ARES_ECONNREFUSED)
+    else if (lookup->server && status == ARES_ECONNREFUSED)
+        attempt_enter(attempt, PHASE_CONNECT);
+    else
         attempt->result.fault = FAULT_RESOLUTION;
 
     attempt_finish(attempt, outcome, "cannot resolve %s%s%s: %s", lookup->name,

@@ -133,15 +133,19 @@ static bool multi_open(sd_event *event)
     return true;
 }
 
-void transfer_use_path(Transfer *transfer, const char *path)
+bool transfer_use_path(Transfer *transfer, const char *path)
 {
-    bool abstract = *path == '@';
+    int r = address_from_path(path, &transfer->address);
 
     attempt_enter(transfer->peer.attempt, PHASE_CONNECT);
     transfer->path = path;
-    curl_easy_setopt(transfer->curl,
-                     abstract ? CURLOPT_ABSTRACT_UNIX_SOCKET : CURLOPT_UNIX_SOCKET_PATH,
-                     path + abstract);
+    /* libcurl would not say why it could not make a socket. */
+    if (r >= 0 &&
+        (transfer->fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)) < 0)
+        r = -errno;
+    if (r < 0)
+        dial_report_failure(transfer->peer.attempt, path, -r);
+    return r >= 0;
 }
 
 void transfer_use_socket(Transfer *transfer, int fd, const Address *address, CURLU *proxy)
@@ -150,15 +154,9 @@ void transfer_use_socket(Transfer *transfer, int fd, const Address *address, CUR
 
     transfer->fd = fd;
     transfer->address = *address;
-    curl_easy_setopt(curl, CURLOPT_OPENSOCKETFUNCTION, give_socket);
-    curl_easy_setopt(curl, CURLOPT_OPENSOCKETDATA, transfer);
     curl_easy_setopt(curl, CURLOPT_SOCKOPTFUNCTION, socket_is_connected);
-
-    /* libcurl wants an address before it asks for a socket. Those below need no lookup. */
-    if (!proxy) {
-        curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, "/");
+    if (!proxy)
         return;
-    }
 
     _cleanup_free_ char *scheme = url_part(proxy, CURLUPART_SCHEME);
     CURLU *stand_in = curl_url_dup(proxy);
@@ -170,6 +168,7 @@ void transfer_use_socket(Transfer *transfer, int fd, const Address *address, CUR
 
     _cleanup_free_ char *url = url_part(stand_in, CURLUPART_URL);
     curl_easy_setopt(curl, CURLOPT_PROXY, url);
+    curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, NULL);
     curl_url_cleanup(stand_in);
 }
 
@@ -193,6 +192,10 @@ bool transfer_open(Transfer *transfer, TlsPeer peer)
     curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, 1L);
     curl_easy_setopt(curl, CURLOPT_FORBID_REUSE, 1L);
     curl_easy_setopt(curl, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    /* libcurl wants an address before it asks for a socket. This one needs no lookup. */
+    curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, "/");
+    curl_easy_setopt(curl, CURLOPT_OPENSOCKETFUNCTION, give_socket);
+    curl_easy_setopt(curl, CURLOPT_OPENSOCKETDATA, transfer);
     curl_easy_setopt(curl, CURLOPT_CLOSESOCKETFUNCTION, close_socket);
     curl_easy_setopt(curl, CURLOPT_PREREQFUNCTION, before_request);
     curl_easy_setopt(curl, CURLOPT_PREREQDATA, transfer);

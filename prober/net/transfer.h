@@ -26,9 +26,10 @@ typedef struct Transfer {
  * the attempt. */
 bool transfer_open(Transfer *transfer, TlsPeer peer);
 
-/* One of these must follow. The first takes a dialled socket, which may lead to a proxy. */
+/* One of these must follow. The first takes a dialled socket, which may lead to a proxy. The
+ * second returns false if it has finished the attempt. */
 void transfer_use_socket(Transfer *transfer, int fd, const Address *address, CURLU *proxy);
-void transfer_use_path(Transfer *transfer, const char *path);
+bool transfer_use_path(Transfer *transfer, const char *path);
 
 /* Sends the request, with the body if there is one. done may run before this returns, and may
  * close the transfer and open the next. It does not run if the attempt has been finished. */
