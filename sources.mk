@@ -445,6 +445,7 @@ tests_unit_SOURCES = \
 	tests/report/test-early.c \
 	tests/report/test-seal.c \
 	tests/report/test-witness.c \
+	tests/sandbox/test-sandbox.c \
 	tests/store/quiet.h \
 	tests/store/random-record.c \
 	tests/store/random-record.h \

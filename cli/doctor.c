@@ -1,6 +1,4 @@
 /* planarian doctor */
-#include <fcntl.h>
-#include <signal.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <systemd/sd-daemon.h>
@@ -10,12 +8,12 @@
 #include "base/parse.h"
 #include "base/strv.h"
 #include "cli/command.h"
+#include "cli/local-pool.h"
 #include "cli/render.h"
 #include "core/api/actor.h"
 #include "core/manifest/load.h"
 #include "journal/journal.h"
 #include "journal/layout.h"
-#include "prober/pool.h"
 #include "sandbox/cgroup.h"
 #include "sandbox/sandbox.h"
 
@@ -167,13 +165,11 @@ static void on_result(const ProbeResult *result, void *userdata)
          result->detail, NULL);
 }
 
-static void try_probe(Doctor *doctor)
+static void try_probe(Doctor *doctor, ProbePool *pool)
 {
     _cleanup_(probe_spec_unrefp) ProbeSpec *spec = probe_spec_new(PROBE_COMMAND);
-    _cleanup_(probe_pool_freep) ProbePool *pool = NULL;
 
-    if (probe_pool_new(doctor->event, &(ProbePoolOptions){doctor->prober, doctor->user}, &pool) <
-        0) {
+    if (!pool) {
         note(doctor, "probe", FINDING_FAILED, "no probe can run", NULL);
         return;
     }
@@ -186,14 +182,14 @@ static void try_probe(Doctor *doctor)
     pooled_probe_free(probe);
 }
 
-static void check_sandbox(Doctor *doctor)
+static void check_sandbox(Doctor *doctor, ProbePool *pool)
 {
     _cleanup_(buffer_done) Buffer report = {0};
     /* Limits depend on the cgroup one is started in, and the daemon's are those that count. */
     CgroupLimit delegated = doctor->daemon > 0 ? cgroup_delegated_limits(doctor->daemon) : 0;
 
     begin_area(doctor, "sandbox");
-    try_probe(doctor);
+    try_probe(doctor, pool);
     note_purpose(doctor, "user", found(geteuid() == 0), "probes run as a user of their own",
                  "run as root");
     try_layers(doctor, &report);
@@ -305,28 +301,25 @@ static ExitStatus run(const Invocation *invocation)
     _cleanup_(config_freep) Config *config = config_load(&invocation->places, &mistakes);
     _cleanup_(sd_event_unrefp) sd_event *event = NULL;
     _cleanup_free_ char *prober = places_helper("planarian-prober");
-    sigset_t children;
+    _cleanup_(probe_pool_freep) ProbePool *pool = NULL;
+    const char *user = config ? config->settings.sandbox_user : "planarian-probe";
 
-    sigemptyset(&children);
-    sigaddset(&children, SIGCHLD);
-    sigprocmask(SIG_BLOCK, &children, NULL);
-    signal(SIGPIPE, SIG_IGN);
-    int r = sd_event_new(&event);
-    if (r < 0)
+    int r = local_pool_open(user, &event, &pool);
+    if (!event)
         return command_fail(invocation, EXIT_UNKNOWN, "Cannot make an event loop: %s",
                             strerror(-r));
 
     json_auto_t *checks = json_array();
     Doctor doctor = {
         .invocation = invocation,
-        .user = config ? config->settings.sandbox_user : "planarian-probe",
+        .user = user,
         .prober = prober,
         .event = event,
         .daemon = find_daemon(invocation->places.socket),
         .checks = checks,
     };
     check_instance(&doctor, config);
-    check_sandbox(&doctor);
+    check_sandbox(&doctor, pool);
     check_machine(&doctor);
     check_journal(&doctor);
 

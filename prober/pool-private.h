@@ -102,14 +102,9 @@ struct ProbePool {
     VECTOR(PooledProbe *) probes; /* By id. */
     VECTOR(uint32_t) free_ids;
     Heap deadlines;
-    sd_event_source *dispatcher, *deadline_timer, *idle_timer;
+    sd_event_source *dispatcher, *deadline_timer;
     char *last_complaint;
 };
-
-#define POOL_FOREACH_WORKER(worker, pool)                                          \
-    for (Lane *lane_ = (pool)->lanes; lane_ < (pool)->lanes + LANE_COUNT; lane_++) \
-        for (PoolWorker *worker = TAILQ_FIRST(&lane_->workers); worker;            \
-             worker = TAILQ_NEXT(worker, link))
 
 /* Has the dispatcher run later in this turn of the loop. */
 void pool_wake(ProbePool *pool);

@@ -14,6 +14,8 @@
 #define SHARED_ATTEMPTS_MAX 8192
 #define DESCRIPTORS_PER_ATTEMPT 4
 #define IDLE_MAX (20 * USEC_PER_SEC)
+/* A lane's oldest worker stays long enough to serve probes that run once a minute. */
+#define IDLE_MAX_OLDEST (80 * USEC_PER_SEC)
 #define PERISHABLE_AGE_MAX USEC_PER_SEC
 #define SHUTDOWN_WAIT_MAX (500 * USEC_PER_MSEC)
 
@@ -92,31 +94,45 @@ static void notice_new_mounts(ProbePool *pool)
             worker->outdated = true;
 }
 
+static usec_t retirement(const PoolWorker *worker)
+{
+    return worker->last_used +
+           (worker == TAILQ_FIRST(&worker->lane->workers) ? IDLE_MAX_OLDEST : IDLE_MAX);
+}
+
+/* Sends the workers their requests and stops the spare ones. Returns when to look again. */
+static usec_t tend_workers(Lane *lane, usec_t now)
+{
+    usec_t due = USEC_INFINITY;
+    PoolWorker *worker;
+
+    TAILQ_FOREACH(worker, &lane->workers, link) {
+        bool idle = worker->n_attempts == 0;
+
+        if (worker->profile->probes == 0 ||
+            (idle && (!takes_work(worker, now) || now >= retirement(worker))))
+            pool_worker_stop(worker, NULL);
+        else if (idle)
+            due = MIN(due, retirement(worker));
+        pool_worker_flush(worker);
+    }
+    return due;
+}
+
 static int on_dispatch(sd_event_source *source, void *userdata)
 {
     ProbePool *pool = userdata;
-    usec_t now = clock_now(CLOCK_MONOTONIC);
+    usec_t now = clock_now(CLOCK_MONOTONIC), due = USEC_INFINITY;
 
     notice_new_mounts(pool);
-    for (size_t i = 0; i < LANE_COUNT; i++)
+    for (size_t i = 0; i < LANE_COUNT; i++) {
         dispatch_lane(pool, &pool->lanes[i]);
 
-    POOL_FOREACH_WORKER(worker, pool)
-    {
-        if (worker->profile->probes == 0 ||
-            (worker->n_attempts == 0 &&
-             (!takes_work(worker, now) || now > worker->last_used + IDLE_MAX)))
-            pool_worker_stop(worker, NULL);
-        pool_worker_flush(worker);
+        usec_t lane_due = tend_workers(&pool->lanes[i], now);
+        due = MIN(due, lane_due);
     }
-    timer_set_at(pool->deadline_timer, heap_next(&pool->deadlines));
-    timer_set_at(pool->idle_timer, source ? now + IDLE_MAX + USEC_PER_SEC : USEC_INFINITY);
+    timer_set_at(pool->deadline_timer, MIN(due, heap_next(&pool->deadlines)));
     return 0;
-}
-
-static int on_idle(sd_event_source *source, usec_t due, void *userdata)
-{
-    return on_dispatch(NULL, userdata);
 }
 
 static int on_deadline(sd_event_source *source, usec_t due, void *userdata)
@@ -199,7 +215,6 @@ int probe_pool_new(sd_event *event, const ProbePoolOptions *options, ProbePool *
         .user = xstrdup(options->user),
         .mount_table = open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC),
         .deadline_timer = timer_new(event, on_deadline, pool),
-        .idle_timer = timer_new(event, on_idle, pool),
     };
     lanes_init(pool->lanes);
     cgroup_tree_init(&pool->cgroups);
@@ -219,8 +234,10 @@ ProbePool *probe_pool_free(ProbePool *pool)
 
     if (!pool)
         return NULL;
-    POOL_FOREACH_WORKER(worker, pool)
-    pool_worker_stop(worker, NULL);
+    for (size_t i = 0; i < LANE_COUNT; i++)
+        for (PoolWorker *worker = TAILQ_FIRST(&pool->lanes[i].workers); worker;
+             worker = TAILQ_NEXT(worker, link))
+            pool_worker_stop(worker, NULL);
     VECTOR_FOREACH(probe, pool->probes)
         if (*probe)
             pooled_probe_destroy(*probe);
@@ -235,7 +252,6 @@ ProbePool *probe_pool_free(ProbePool *pool)
     cgroup_tree_done(&pool->cgroups);
     sd_event_source_disable_unref(pool->dispatcher);
     sd_event_source_disable_unref(pool->deadline_timer);
-    sd_event_source_disable_unref(pool->idle_timer);
     fd_close(pool->mount_table);
     VECTOR_CLEAR(pool->probes);
     VECTOR_CLEAR(pool->free_ids);

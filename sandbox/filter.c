@@ -20,9 +20,6 @@ static const char forbidden[] =
 /* A filter cannot see what these are asked to do. Callers fall back on ENOSYS. */
 static const char opaque[] = "clone3 io_uring_setup io_uring_enter io_uring_register";
 
-/* These act on any process of the same uid. Their first argument is 0 for the caller itself. */
-static const char meddling[] = "prlimit64";
-
 static const char signalling[] = "kill tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo";
 
 /* Refuses the calls whenever the condition holds; always if it is NULL. */
@@ -59,8 +56,9 @@ static int add_rules(scmp_filter_ctx filter, const SandboxOptions *options)
                 ?: refuse(filter, "clone", EPERM,
                           &SCMP_CMP(flags, SCMP_CMP_MASKED_EQ, CLONE_NEWUSER, CLONE_NEWUSER));
 
-    if (r == 0 && getpid() != 1)
-        r = refuse(filter, meddling, EPERM, &SCMP_A0(SCMP_CMP_NE, 0));
+    /* It reaches any process of the same uid, the worker included. 0 means the caller. */
+    if (r == 0)
+        r = refuse(filter, "prlimit64", EPERM, &SCMP_A0(SCMP_CMP_NE, 0));
     if (r == 0 && !options->foreign)
         r = refuse(filter, signalling, EPERM, &SCMP_A0(SCMP_CMP_NE, getpid()))
                 ?: refuse(filter, "pidfd_send_signal", EPERM, NULL);

@@ -126,6 +126,7 @@ SCENARIO(a_command_cannot_reach_another, .needs_root = true)
                 {AT_VICTIM("cat /proc/$V/environ", ", processes: true"), "fail", "denied"},
                 {AT_VICTIM("prlimit --cpu=0 -p $V", ", processes: true"), "fail", "not permitted"},
                 /* Nor its own worker, which holds the secrets of others. */
+                {"command: 'prlimit --nofile=9 -p $PPID'", "fail", "not permitted"},
                 {"command: 'kill -KILL $PPID; kill -STOP $PPID; cat /proc/$PPID/environ'", "fail",
                  "denied"});
     expect_text(must("pgrep -x sleep"), victim);

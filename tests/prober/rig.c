@@ -4,6 +4,7 @@
 #include <libgen.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/wait.h>
 
 #include "base/strv.h"
 
@@ -104,4 +105,16 @@ ProbeSpec *shell_spec(const char *script)
     spec->argv = strv_copy(STRV("/bin/sh", "-c", script));
     spec->timeout = 20 * USEC_PER_SEC;
     return spec;
+}
+
+bool has_children(void)
+{
+    return waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+void rig_await_no_children(Rig *rig)
+{
+    for (int turns = 0; turns < 100 && has_children(); turns++)
+        sd_event_run(rig->event, 100 * USEC_PER_MSEC);
+    ck_assert(!has_children());
 }

@@ -33,6 +33,10 @@ Trial *rig_add(Rig *rig, ProbeSpec *spec);
 /* Runs the loop until no more than that many results are owed. */
 void rig_wait(Rig *rig, unsigned owed);
 
+/* Zombies count. */
+bool has_children(void);
+void rig_await_no_children(Rig *rig);
+
 void trial_submit(Trial *trial);
 void trial_run(Trial *trial);
 void trial_drop(Trial *trial);

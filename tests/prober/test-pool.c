@@ -1,7 +1,6 @@
 /* tests/prober/test-pool.c: the pool with real workers in their sandboxes. */
 #include <pwd.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/strv.h"
@@ -14,11 +13,6 @@ static ProbeSpec *target_spec(ProbeKind kind, const char *target)
     spec->target = xstrdup(target);
     spec->timeout = 20 * USEC_PER_SEC;
     return spec;
-}
-
-static bool has_children(void)
-{
-    return waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
 TEST(output_comes_only_when_wanted)
@@ -66,9 +60,7 @@ TEST(workers_go_with_their_last_probe)
     ck_assert(has_children());
 
     trial_drop(trial);
-    for (int turns = 0; turns < 100 && has_children(); turns++)
-        sd_event_run(rig->event, 100 * USEC_PER_MSEC);
-    ck_assert(!has_children());
+    rig_await_no_children(rig);
     rig_free(rig);
 }
 
