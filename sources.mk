@@ -461,6 +461,13 @@ gym_gym_SOURCES = \
 	gym/beds/nspawn.h \
 	gym/beds/qemu.c \
 	gym/beds/qemu.h \
+	gym/bench/bare-loop.c \
+	gym/bench/checkers.c \
+	gym/bench/checkers.h \
+	gym/bench/cost.c \
+	gym/bench/meter.c \
+	gym/bench/meter.h \
+	gym/bench/stuck.c \
 	gym/boot/loader.c \
 	gym/changes/apply.c \
 	gym/changes/bed.c \

@@ -16,14 +16,16 @@ static bool is_meant(const Unit *unit, const char *name, const Unit *named)
     return !name || unit == named || streq(unit->config->id, name);
 }
 
-static ExitStatus list_units(const Request *request, const char *name, json_t *result)
+static ExitStatus list_units(const Request *request, const char *name, json_t *result,
+                             Buffer *units)
 {
     const Model *model = request->daemon->model;
     const Unit *named = request_find_unit(request, name);
     size_t limit = (size_t)json_get_integer(request->params, "limit") ?: SIZE_MAX,
            counts[STATUS_COUNT] = {0};
     usec_t now = request->daemon->sink.now.clock;
-    json_t *units = json_array(), *totals = json_object();
+    size_t listed = 0;
+    json_t *totals = json_object();
     ExitStatus worst = EXIT_OK;
 
     for (unsigned rank = 0; rank < STATUS_COUNT; rank++)
@@ -32,13 +34,12 @@ static ExitStatus list_units(const Request *request, const char *name, json_t *r
                 continue;
             counts[(*unit)->status]++;
             worst = exit_status_worse(worst, unit_exit_status(*unit, now));
-            if (json_array_size(units) < limit)
-                json_array_append_new(units, describe_unit(request, *unit));
+            if (listed++ < limit)
+                request_list_add(units, describe_unit(request, *unit));
         }
     for (size_t status = 0; status < STATUS_COUNT; status++)
         json_object_set_new(totals, status_names[status], json_integer((json_int_t)counts[status]));
 
-    json_object_set_new(result, "units", units);
     json_object_set_new(result, "counts", totals);
     return worst;
 }
@@ -86,10 +87,12 @@ void method_status(Request *request)
         return;
     daemon_refresh(request->daemon);
 
+    _cleanup_(buffer_done) Buffer units = {0};
     json_t *result = describe_machine(request);
-    ExitStatus status = list_units(request, name, result);
-    request_reply(request, daemon_integrity_failed(request->daemon) ? EXIT_INTEGRITY : status,
-                  result);
+    ExitStatus status = list_units(request, name, result, &units);
+    request_reply_with_list(request,
+                            daemon_integrity_failed(request->daemon) ? EXIT_INTEGRITY : status,
+                            result, "units", &units);
 }
 
 void method_incidents(Request *request)

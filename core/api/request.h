@@ -1,5 +1,6 @@
 /* core/api/request.h: one request on the socket, as its handler sees it. */
 #pragma once
+#include "base/buffer.h"
 #include "base/json.h"
 #include "core/daemon/daemon.h"
 
@@ -13,7 +14,13 @@ typedef struct Request {
 
 /* Takes the result, an object. The status becomes the command's own. */
 void request_reply(Request *request, ExitStatus status, json_t *result);
-/* The same once all that has been recorded is durable; if that fails, the client is told so. */
+/* The same, adding an array that was built by request_list_add() as the result's last member. */
+void request_reply_with_list(Request *request, ExitStatus status, json_t *result, const char *key,
+                             const Buffer *list);
+/* Takes the item. Ten thousand cost half as much as text as they do as a tree. */
+void request_list_add(Buffer *list, json_t *item);
+/* As request_reply(), once all that has been recorded is durable; if that fails, the client is told
+ * so. */
 void request_reply_durably(Request *request, ExitStatus status, json_t *result);
 void request_fail(Request *request, ExitStatus status, const char *format, ...) _printf_(3, 4);
 

@@ -92,21 +92,26 @@ static int append_bytes(const char *bytes, size_t size, void *buffer)
     return 0;
 }
 
-static void append_line(Buffer *buffer, json_t *value)
+static void append_value(Buffer *buffer, json_t *value, const char *ending)
 {
     json_dump_callback(value, append_bytes, buffer, JSON_COMPACT | JSON_REAL_PRECISION(12));
-    buffer_append(buffer, "\n", 1);
+    buffer_append(buffer, ending, strlen(ending));
     json_decref(value);
 }
 
-static void answer(Request *request, json_t *header, json_t *result)
+static Buffer *answer_begin(Request *request, json_t *header)
+{
+    Buffer *buffer = &CONTAINER_OF(request, Connection, request)->buffer;
+
+    buffer_done(buffer);
+    append_value(buffer, header, "\n");
+    return buffer;
+}
+
+static void answer_send(Request *request)
 {
     Connection *connection = CONTAINER_OF(request, Connection, request);
 
-    buffer_done(&connection->buffer);
-    append_line(&connection->buffer, header);
-    if (result)
-        append_line(&connection->buffer, result);
     connection->stage = STAGE_WRITING;
     sd_event_source_set_io_events(connection->io, EPOLLOUT);
     sd_event_source_set_enabled(connection->io, SD_EVENT_ON);
@@ -116,7 +121,29 @@ static void answer(Request *request, json_t *header, json_t *result)
 
 void request_reply(Request *request, ExitStatus status, json_t *result)
 {
-    answer(request, json_pack("{s:i}", "exit", status), result);
+    Buffer *answer = answer_begin(request, json_pack("{s:i}", "exit", status));
+
+    if (result)
+        append_value(answer, result, "\n");
+    answer_send(request);
+}
+
+void request_list_add(Buffer *list, json_t *item)
+{
+    append_value(list, item, ",");
+}
+
+void request_reply_with_list(Request *request, ExitStatus status, json_t *result, const char *key,
+                             const Buffer *list)
+{
+    Buffer *answer = answer_begin(request, json_pack("{s:i}", "exit", status));
+
+    json_object_set_new(result, key, json_array());
+    append_value(answer, result, "");
+    buffer_truncate(answer, answer->size - strlen("]}"));
+    buffer_append(answer, list->data, usec_sub(list->size, strlen(",")));
+    buffer_printf(answer, "]}\n");
+    answer_send(request);
 }
 
 void request_fail(Request *request, ExitStatus status, const char *format, ...)
@@ -126,7 +153,8 @@ void request_fail(Request *request, ExitStatus status, const char *format, ...)
     va_start(arguments, format);
     _cleanup_free_ char *message = xvasprintf(format, arguments);
     va_end(arguments);
-    answer(request, json_pack("{s:i, s:o}", "exit", status, "error", json_text(message)), NULL);
+    answer_begin(request, json_pack("{s:i, s:o}", "exit", status, "error", json_text(message)));
+    answer_send(request);
 }
 
 static void on_durable(bool durable, void *userdata)
