@@ -478,6 +478,7 @@ gym_gym_SOURCES = \
 	gym/conditions/hardware.c \
 	gym/conditions/login.c \
 	gym/conditions/login.h \
+	gym/conditions/power.c \
 	gym/conditions/sessions.c \
 	gym/conditions/stand-ins.c \
 	gym/conditions/users.c \

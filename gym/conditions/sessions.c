@@ -116,3 +116,25 @@ NSPAWN_SCENARIO(logind_is_picked_up_late_and_causes_ticks)
     nspawn_must("loginctl terminate-session %s", alice.id);
     eventually(30, guest_status_is("service:any", "inactive"));
 }
+
+NSPAWN_SCENARIO(a_hung_compositor_and_an_x_server)
+{
+    desk_start("units:\n  " DESKTOP ":\n    scope: user\n    desired: graphical-session\n"
+               "    probes: {display: {display: any, timeout: 1s}}\n");
+    Login wayland = login_graphical("alice"), x11 = login_seated("bob", "user", "x11");
+    char *sway = login_start_sway(wayland, NULL);
+
+    eventually(30, guest_status_is(unit_of_session(DESKTOP, wayland), "running"));
+    login_must(wayland, "kill -STOP %s", sway);
+
+    /* The X server is a stand-in. One in another session is of no use. */
+    login_start(wayland, "gym tool reply_with /tmp/.X11-unix/X0 l refused");
+    throughout(1, guest_status_is(unit_of_session(DESKTOP, x11), "starting"));
+    login_start(x11, "gym tool reply_with /tmp/.X11-unix/X1 l refused");
+    eventually(30, guest_status_is(unit_of_session(DESKTOP, x11), "running"));
+
+    eventually(30, incident_of(wayland));
+    expect_text(json_get_string(incident_of(wayland), "kind"), "diagnostic");
+    login_must(wayland, "kill -CONT %s", sway);
+    eventually(30, guest_status_is(unit_of_session(DESKTOP, wayland), "running"));
+}

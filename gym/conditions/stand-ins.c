@@ -59,3 +59,15 @@ TOOL(reply_with)
     }
     return 1;
 }
+
+/* announce_sleep true|false: logind's signal, since a container cannot be suspended. */
+TOOL(announce_sleep)
+{
+    sd_bus *bus;
+
+    expect(argc == 2 && sd_bus_open_system(&bus) >= 0);
+    expect(sd_bus_request_name(bus, "org.freedesktop.login1", 0) >= 0);
+    expect(sd_bus_emit_signal(bus, "/org/freedesktop/login1", "org.freedesktop.login1.Manager",
+                              "PrepareForSleep", "b", streq(argv[1], "true")) >= 0);
+    return sd_bus_release_name(bus, "org.freedesktop.login1") < 0;
+}

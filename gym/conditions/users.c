@@ -152,7 +152,8 @@ NSPAWN_SCENARIO(an_audible_diagnostic_runs_only_when_a_person_asks)
                  "[Service]\nExecStart=gym tool serve health 8080 /run/speaker /run/heard\n");
     desk_start("units:\n  service:sound:\n    scope: user\n    desired: session\n    grace: 100ms\n"
                "    probes:\n      broken: {file: /nowhere}\n"
-               "      tone: {http: 'http://127.0.0.1:8080/tone', side_effects: audible}\n");
+               "      tone: {http: 'http://127.0.0.1:8080/tone', side_effects: audible,\n"
+               "             role: diagnostic, per: on-demand}\n");
     nspawn_must("echo 200 >/run/speaker && systemctl start speaker");
     await_port(8080);
     Login alice = login_graphical("alice"), bob = login_ssh("bob");
