@@ -468,6 +468,9 @@ gym_gym_SOURCES = \
 	gym/bench/meter.c \
 	gym/bench/meter.h \
 	gym/bench/stuck.c \
+	gym/boot/admission.c \
+	gym/boot/boot-report.c \
+	gym/boot/health-report.c \
 	gym/boot/loader.c \
 	gym/changes/apply.c \
 	gym/changes/bed.c \

@@ -144,34 +144,34 @@ static int slot_set(Loader *loader, Slot slot, const char *id)
     return 0;
 }
 
-/* Removes an entry file, with the temporary ones that a power cut may have left beside it. */
-static int remove_entry(Loader *loader, const char *id)
+static int remove_matching(Loader *loader, const char *folder, const char *name, const char *rest)
 {
-    _cleanup_free_ char *pattern =
-        xasprintf("%s/%s/%s*", loader->directory, loader->driver->entries, id);
+    _cleanup_free_ char *pattern = xasprintf("%s/%s/%s%s", loader->directory, folder, name, rest);
     _cleanup_(globfree) glob_t found = {0};
 
     glob(pattern, 0, NULL, &found);
     STRV_FOREACH(path, found.gl_pathv) {
-        int r = unlink(*path) < 0 ? -errno : file_sync_parent(*path);
+        int r = remove(*path) < 0 ? -errno : file_sync_parent(*path);
         if (r < 0)
             return loader_fail(loader, r, "cannot remove %s: %s", *path, strerror(-r));
     }
     return 0;
 }
 
+/* With it go the temporary files that a power cut may have left beside it. */
+static int remove_entry(Loader *loader, const char *id)
+{
+    return remove_matching(loader, loader->driver->entries, id, "*");
+}
+
 /* The entries go first, so that none is ever left without its kernel. */
 static int remove_generation(Loader *loader, const Names *names)
 {
-    _cleanup_free_ char *folder = xasprintf("%s/planarian/%s", loader->directory, names->name);
-
     int r = remove_entry(loader, names->trial) ?: remove_entry(loader, names->lasting);
-    if (r < 0)
-        return r;
-    r = directory_remove(folder);
-    if (r < 0 && r != -ENOENT)
-        return loader_fail(loader, r, "cannot remove %s: %s", folder, strerror(-r));
-    return 0;
+
+    if (r == 0)
+        r = remove_matching(loader, "planarian", names->name, "/*");
+    return r ?: remove_matching(loader, "planarian", names->name, "");
 }
 
 static char *read_command_line(const char *root)

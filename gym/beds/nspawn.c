@@ -57,13 +57,18 @@ static bool manager_listens(void)
            access(nspawn_path("/run/systemd/private"), F_OK) == 0;
 }
 
-void nspawn_boot(void)
+void nspawn_start(void)
 {
     container = spawn("env SYSTEMD_NSPAWN_UNIFIED_HIERARCHY=1 systemd-nspawn --quiet --boot -D %s "
                       "--machine=guest --register=no --keep-unit --capability=CAP_NET_ADMIN "
                       "--resolv-conf=off --timezone=off --link-journal=no --console=read-only -- "
                       "systemd.show_status=no systemd.getty_auto=no systemd.unit=multi-user.target",
                       nspawn_path("/"));
+}
+
+void nspawn_boot(void)
+{
+    nspawn_start();
     eventually(60, manager_listens());
     nspawn_run("systemctl is-system-running --wait");
 }

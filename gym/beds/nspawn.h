@@ -14,6 +14,8 @@ void nspawn_use_image(const char *image);
 
 /* Returns once the boot has finished. After nspawn_await_exit() it boots the same files again. */
 void nspawn_boot(void);
+/* Only starts the boot: for one that ends by itself, which a command in the guest would hold up. */
+void nspawn_start(void);
 /* Waits for the guest to end, once it has been told to power off. */
 void nspawn_await_exit(void);
 
