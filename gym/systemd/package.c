@@ -32,6 +32,8 @@ SCENARIO(upgrades_in_place_and_leaves_cleanly, .suite = SUITE_VM, .needs_root = 
     nspawn_must("dpkg -i /root/planarian.deb");
     expect(!streq(nspawn_must("systemctl show -p MainPID planariad"), before));
     await_status("service:web", "suppressed");
+    nspawn_must("systemctl is-enabled planarian-ready.target && "
+                "! systemctl is-active planarian-ready.target");
 
     nspawn_must("dpkg --remove planarian && ! pgrep '^planaria'");
     nspawn_must("test -s /var/lib/planarian/journal/journal");
@@ -40,6 +42,7 @@ SCENARIO(upgrades_in_place_and_leaves_cleanly, .suite = SUITE_VM, .needs_root = 
     bed_boot();
     expect_text(nspawn_must("systemctl is-system-running"), "running");
     nspawn_must("systemctl is-active systemd-user-sessions && test ! -e /run/nologin");
+    nspawn_must("systemctl start boot-complete.target");
 
     nspawn_must("dpkg --purge planarian && test ! -e /var/lib/planarian");
     expect_text(nspawn_must("find /etc/systemd -name 'planaria*'"), "");
