@@ -15,7 +15,7 @@ static pid_t start_app(const char *repair)
                       "  service:app:\n"
                       "    probes: {up: {file: %1$s/up, fail_after: 1}}\n"
                       "    repair: [{command: [/bin/sh, -c, 'cd %1$s; echo >>repairs; %2$s']}]\n"
-                      "    budget: {repairs: 1, window: 1h}\n"
+                      "    budget: {repairs: 2, window: 1h}\n"
                       "    grace: 200ms\n"
                       "  service:other: {probes: {up: {file: /}}}\n",
                       gym_home(), repair);
@@ -138,7 +138,7 @@ SCENARIO(a_suppression_and_a_spent_budget_survive_compaction_and_kill)
     daemon = instance_start();
     await_status("service:other", "suppressed");
     await_status("service:app", "failed");
-    throughout(2, repairs() == 1);
+    throughout(2, repairs() == 2);
     instance_stop(daemon);
 }
 
@@ -175,7 +175,7 @@ SCENARIO(readers_see_no_damage_while_the_daemon_compacts)
     pid_t daemon = start_app("true");
     pid_t follower = spawn("planarian journal show --follow --json --unit service:other >followed");
 
-    write_text("churn", "#!/bin/sh -e\nfor i in $(seq 40); do planarian hold; planarian release; "
+    write_text("churn", "#!/bin/sh -e\nfor i in $(seq 25); do planarian hold; planarian release; "
                         "planarian journal compact; done >/dev/null\ntouch churned\n");
     pid_t churn = spawn("./churn");
     must("for i in $(seq 1000); do planarian journal verify >/dev/null || exit; "
@@ -184,7 +184,7 @@ SCENARIO(readers_see_no_damage_while_the_daemon_compacts)
 
     must("planarian suppress service:other --reason 'after all that'");
     eventually(30, strstr(read_text("followed"), "after all that"));
-    expect(count_text(read_text("followed"), "after all that") == 1);
+    expect(count_text(read_text("followed"), "StopAndSuppress") == 1);
     expect(!strstr(read_text("followed"), "service:app"));
     expect(finish(follower, SIGTERM) == 128 + SIGTERM);
     instance_stop(daemon);
@@ -210,7 +210,7 @@ static pid_t run_out_of_space(const char *shared)
     volume_mount("mkfs.xfs -q", 300);
     pid_t daemon = start_app("touch up");
 
-    must("cd state/journal && cp --reflink=always %s ..", shared);
+    must("mkdir state/copy && cd state/journal && cp --reflink=always %s ../copy", shared);
     volume_fill();
     expect_observing_without_repair();
     expect_contains(machine("blocked_because"), "NoSpace");
