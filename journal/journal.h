@@ -102,9 +102,13 @@ int journal_commit(Journal *journal);
  * beyond the last record appended, if some never were. Safe to call again after an error. */
 int journal_compact(Journal *journal, uint64_t seq, const JournalEntry *entries, size_t n);
 
-/* -EBADMSG if a file was removed or cut short since the journal was opened. It leaves no file
- * open. */
+/* -EBADMSG if a file was removed or cut short since the journal was opened. A lost spare or
+ * sentinel is made again. It leaves no file open. */
 int journal_check(Journal *journal);
+
+/* Reads it all again, and also misses records that only this writer knows were acknowledged. After
+ * -EBADMSG the caller frees *ret_problem. */
+int journal_verify(Journal *journal, char **ret_problem);
 
 typedef struct JournalUsage {
     JournalHead head; /* The last durable record. */

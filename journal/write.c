@@ -1,4 +1,6 @@
 /* journal/write.c: the one writer: group commit and compaction. */
+#include <inttypes.h>
+
 #include "base/alloc.h"
 #include "journal/files.h"
 
@@ -66,6 +68,21 @@ JournalUsage journal_usage(const Journal *journal)
     return journal->usage;
 }
 
+/* Best effort: without them the journal still works until the disk is full. */
+static void reserve(Journal *journal, uint64_t spare_size)
+{
+    uint64_t size;
+    int r = journal_file_size(journal->io, FILE_SENTINEL, &size);
+
+    if (r == -ENOENT || (r == 0 && size == 0))
+        journal_file_fill(journal->io, FILE_SENTINEL, NULL, 0, PAGE);
+
+    spare_size = MAX(spare_size, journal_checkpoint_reserve(journal->usage.size));
+    r = journal_file_size(journal->io, FILE_SPARE, &size);
+    if (r == -ENOENT || (r == 0 && size < spare_size))
+        journal_file_fill(journal->io, FILE_SPARE, NULL, 0, spare_size);
+}
+
 int journal_check(Journal *journal)
 {
     uint64_t size;
@@ -80,17 +97,33 @@ int journal_check(Journal *journal)
         return -EBADMSG;
     if (r == 0)
         r = journal_file_size(journal->io, FILE_CHECKPOINT, &size);
-    return r == -ENOENT || (r == 0 && size == 0) ? -EBADMSG : r;
+    if (r == -ENOENT || (r == 0 && size == 0))
+ return -EBADMSG;
+ if (r == 0 && journal->settled)
+ reserve(journal, 0);
+ return r;
 }
 
-/* Best effort: without them the journal still works until the disk is full. */
-static void reserve(Journal *journal, const char *name, uint64_t size_min)
+int journal_verify(Journal *journal, char **ret_problem)
 {
-    uint64_t size;
-    int r = journal_file_size(journal->io, name, &size);
+    _cleanup_(journal_image_done) JournalImage image = {0};
+    const JournalHead *head = &journal->usage.head;
+    uint8_t hash[JOURNAL_HASH_SIZE];
 
-    if (r == -ENOENT || (r == 0 && size < size_min && streq(name, FILE_SPARE)))
-        journal_file_fill(journal->io, name, NULL, 0, size_min);
+    if (journal->usage.size == 0)
+        return 0;
+
+    int r = journal_read(journal->io, &image);
+    if (r < 0 && r != -EBADMSG && r != -ENOENT)
+        return r;
+
+    /* -ESTALE is an unfinished compaction, whose checkpoint is ahead of the durable head. */
+    int found = r < 0 ? r : journal_hash_at(&image, head->seq, hash);
+    if (found == -ESTALE || (found == 0 && memcmp(hash, head->hash, sizeof hash) == 0))
+        return 0;
+    *ret_problem = TAKE_PTR(image.problem)
+                       ?: xasprintf("record %" PRIu64 " is not as it was written", head->seq);
+    return -EBADMSG;
 }
 
 static int open_file(Journal *journal)
@@ -143,8 +176,7 @@ static int settle(Journal *journal)
     if (!journal->truncated)
         *usage = (JournalUsage){journal->base, journal->base.seq, usage->size, RECORDS_OFFSET};
     journal->truncated = journal->settled = true;
-    reserve(journal, FILE_SENTINEL, PAGE);
-    reserve(journal, FILE_SPARE, journal_checkpoint_reserve(usage->size));
+    reserve(journal, 0);
     return 0;
 }
 
@@ -244,7 +276,7 @@ int journal_compact(Journal *journal, uint64_t seq, const JournalEntry *entries,
 
     checkpoint_encode(&checkpoint, &head, journal->digest, entries, n, digest);
     uint64_t room = MAX(journal_checkpoint_reserve(journal->size_wanted), 2 * checkpoint.size);
-    reserve(journal, FILE_SPARE, room);
+    reserve(journal, room);
     r = journal_file_fill(journal->io, FILE_SPARE, checkpoint.data, checkpoint.size, 0);
     if (r == 0)
         r = journal->io->exchange(journal->io, FILE_SPARE, FILE_CHECKPOINT);
@@ -259,7 +291,7 @@ int journal_compact(Journal *journal, uint64_t seq, const JournalEntry *entries,
     if (r < 0)
         return r;
 
-    reserve(journal, FILE_SPARE, room);
+    reserve(journal, room);
     if (journal->usage.size != journal->size_wanted)
         resize(journal);
     return settle(journal);

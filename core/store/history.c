@@ -4,11 +4,18 @@
 #include "core/store/replay.h"
 #include "core/store/store.h"
 
+static bool names(const char *name, const char *id)
+{
+    const char *rest = id ? startswith(id, name) : NULL;
+
+    return rest && (!*rest || *rest == '@');
+}
+
 bool record_filter_matches(const RecordFilter *filter, const Record *record)
 {
-    const char *rest = filter->unit && record->unit ? startswith(record->unit, filter->unit) : NULL;
+    const char *service = record->unit ? startswith(record->unit, "service:") : NULL;
 
-    return (!filter->unit || (rest && (!*rest || *rest == '@'))) &&
+    return (!filter->unit || names(filter->unit, record->unit) || names(filter->unit, service)) &&
            (!filter->kind || record->kind == filter->kind) && record->time >= filter->since &&
            (!filter->until || record->time <= filter->until);
 }

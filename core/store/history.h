@@ -7,7 +7,7 @@
 
 /* A zeroed one lets everything through. */
 typedef struct RecordFilter {
-    const char *unit; /* A user-scoped unit's id also stands for its instances. */
+    const char *unit; /* "service:" may be left out. An id also stands for its instances. */
     RecordKind kind;
     usec_t since, until; /* Each record is judged by its own time: the clock may have stepped. */
 } RecordFilter;

@@ -14,7 +14,8 @@ typedef struct Job {
     bool clear_sentinel; /* If the job succeeds. */
 
     int error;
-    int compaction_error;
+    char *damage; /* May say more about -EBADMSG. The caller frees it. */
+ int compaction_error;
     JournalUsage usage;
     uint64_t reserved;
     bool reservation_intact;

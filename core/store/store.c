@@ -138,12 +138,15 @@ static void open_gap(Store *store)
     store->gap = true;
 }
 
-static void judge_job(Store *store, int error)
+static void judge_job(Store *store)
 {
+    _cleanup_free_ char *damage = TAKE_PTR(store->job.damage);
+    int error = store->job.error;
+
     if (error == 0)
         set_health(store, STORE_OK, "The journal can be written again");
     else if (error == -EBADMSG)
-        set_damaged(store, "the journal or its checkpoint was removed or cut short while in use");
+        set_damaged(store, damage ?: "the journal or its checkpoint was removed or cut short while in use");
     else if (error_is_no_space(error))
         set_health(store, STORE_NO_SPACE,
                    "NoSpace: the journal cannot be written, because its filesystem is full");
@@ -186,7 +189,7 @@ static void finish_job(Store *store)
             open_gap(store);
     }
     if (job->error != -EXFULL) {
-        judge_job(store, job->error);
+        judge_job(store);
         if (job->error < 0)
             store->retry = MIN(MAX(2 * store->retry, RETRY_MIN), RETRY_MAX);
     }
@@ -316,6 +319,14 @@ bool store_allows_mutation(const Store *store)
 
 int store_recover(Store *store, const Actor *actor, char ***ret_lost)
 {
+    _cleanup_free_ char *damage = NULL;
+
+    await_job(store);
+    if (store->status.health != STORE_INTEGRITY && journal_verify(store->journal, &damage) == -EBADMSG) {
+        set_damaged(store, damage);
+        run_soon(store);
+    }
+
     Recovery recovery = {
         .io = store->io,
         .size = store->size ?: store->status.usage.size,

@@ -86,7 +86,7 @@ bool store_allows_mutation(const Store *store);
 /* Lowers the sentinel once all that has been appended is durable: append the resolution first. */
 void store_clear_sentinel(Store *store);
 
-/* The way out of STORE_INTEGRITY (else -EALREADY). Waits for the disk. Keeps the damaged files,
+/* The way out of an Integrity failure, known or not (else -EALREADY). Waits for the disk. Keeps the damaged files,
  * and starts a new chain with all that still verifies, a record of the break and a hold on the
  * machine in actor's name. *ret_lost lists what was lost, in sentences. The store and its state are
  * left as they were: free both, and open them afresh. */

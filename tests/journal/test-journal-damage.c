@@ -165,6 +165,12 @@ TEST(a_witnessed_head_reveals_zeroed_records)
     ck_assert_mem_eq(hash, early.hash, sizeof hash);
     ck_assert_int_eq(journal_hash_at(&image, 3, hash), 0);
     ck_assert_mem_eq(hash, image.base.hash, sizeof hash);
+
+    JournalHead recent[20];
+    ck_assert_uint_eq(journal_recent_heads(&image, recent, 20), 10);
+    ck_assert_uint_eq(journal_recent_heads(&image, recent, 3), 3);
+    ck_assert_mem_eq(&recent[0], &early, sizeof early);
+    ck_assert_mem_eq(&recent[2], &image.head, sizeof early);
 }
 
 static int list(const JournalEntry *entry, void *userdata)

@@ -298,6 +298,29 @@ TEST(a_journal_removed_while_in_use_is_recovered_from_memory)
     ck_assert(reopen()->health == STORE_OK && is_suppressed("a") && is_suppressed("b"));
 }
 
+/* In the middle and at the very end; found by a compaction, and by being asked to recover. */
+TEST_LOOP(an_edit_under_a_running_store_is_not_compacted_away, 4)
+{
+    _cleanup_strv_ char **lost = NULL;
+    const StoreStatus *status = begin();
+    _cleanup_(journal_io_freep) JournalIo *io = fake_disk_io(rig.disk);
+    uint64_t size;
+
+    STRV_FOREACH(unit, STRV("a", "b")) {
+        APPEND(RECORD_SUPPRESSED, .unit = *unit);
+        ck_assert_int_eq(store_flush(rig.store), 0);
+    }
+    io->write(io, io->open(io, "journal", JOURNAL_CREATE, &size), "?", 1, 8192 + _i % 2 * 4096 + 66);
+
+    if (_i < 2) {
+        store_compact(rig.store);
+        ck_assert_int_eq(store_flush(rig.store), -EBADMSG);
+        ck_assert(status->usage.checkpoint_seq == 0 && strstr(status->problem, "record"));
+    }
+    ck_assert(store_recover(rig.store, NULL, &lost) == 0 && !lost);
+    ck_assert(reopen()->health == STORE_OK && is_suppressed("a") && is_suppressed("b"));
+}
+
 TEST(time_queries_miss_nothing_across_a_clock_step)
 {
     _cleanup_(places_done) Places places;
