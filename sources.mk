@@ -450,6 +450,7 @@ tests_unit_SOURCES = \
 	tests/store/random-record.c \
 	tests/store/random-record.h \
 	tests/store/test-checkpoint.c \
+	tests/store/test-fixture.c \
 	tests/store/test-store.c \
 	tests/test.h
 
@@ -576,6 +577,7 @@ EXTRA_DIST = \
 	docs/boot.md \
 	docs/desktop.md \
 	docs/journal-format.md \
+	docs/journal.md \
 	docs/migrating.md \
 	docs/planarian.yaml.5.scd \
 	docs/recipes.md \
@@ -592,4 +594,6 @@ EXTRA_DIST = \
 	packages/test-manifest.txt \
 	packages/test.txt \
 	packages/vm-machine.txt \
-	packages/vm.txt
+	packages/vm.txt \
+	tests/fixtures/format-1/state/journal/checkpoint \
+	tests/fixtures/format-1/state/journal/journal

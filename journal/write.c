@@ -98,10 +98,10 @@ int journal_check(Journal *journal)
     if (r == 0)
         r = journal_file_size(journal->io, FILE_CHECKPOINT, &size);
     if (r == -ENOENT || (r == 0 && size == 0))
- return -EBADMSG;
- if (r == 0 && journal->settled)
- reserve(journal, 0);
- return r;
+        return -EBADMSG;
+    if (r == 0 && journal->settled)
+        reserve(journal, 0);
+    return r;
 }
 
 int journal_verify(Journal *journal, char **ret_problem)

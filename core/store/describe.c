@@ -95,8 +95,8 @@ bool record_is_bookkeeping(RecordKind kind)
     case RECORD_NOTICE_QUEUED:
     case RECORD_NOTICE_DELIVERED:
     case RECORD_NOTICE_CLOSED:
- case RECORD_LEASE:
- case RECORD_EXCUSED:
+    case RECORD_LEASE:
+    case RECORD_EXCUSED:
         return true;
     default:
         return false;

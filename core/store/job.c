@@ -18,10 +18,11 @@ static int write_out(Job *job)
     /* Records go first even before a compaction, which may fail where they do not. */
     r = journal_commit(job->journal);
     /* A compaction would wipe out the evidence of an edit. */
-    if (job->compact && (r == 0 || r == -EXFULL) && journal_verify(job->journal, &job->damage) == -EBADMSG)
+    if (job->compact && (r == 0 || r == -EXFULL) &&
+        journal_verify(job->journal, &job->damage) == -EBADMSG)
         return job->compaction_error = -EBADMSG;
     if (job->compact)
- job->compaction_error = journal_compact(job->journal, job->seq, job->snapshot.entries.items,
+        job->compaction_error = journal_compact(job->journal, job->seq, job->snapshot.entries.items,
                                                 job->snapshot.entries.n);
 
     JournalUsage usage = journal_usage(job->journal);

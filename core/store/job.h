@@ -15,7 +15,7 @@ typedef struct Job {
 
     int error;
     char *damage; /* May say more about -EBADMSG. The caller frees it. */
- int compaction_error;
+    int compaction_error;
     JournalUsage usage;
     uint64_t reserved;
     bool reservation_intact;

@@ -34,7 +34,6 @@ static const char *const original[][2] = {
     {"NoticeDelivered", "id channel"},
     {"NoticeClosed", "id"},
     {"DesiredAccepted", "sequence digest"},
-    {"ReportProfile", "profile"},
     {"Transaction",
      "clock id epoch until boot_id state step generation base override site boot entry position "
      "level activated published promoted admitted_at attempts asked approved no_space resolution"},

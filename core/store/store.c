@@ -146,7 +146,8 @@ static void judge_job(Store *store)
     if (error == 0)
         set_health(store, STORE_OK, "The journal can be written again");
     else if (error == -EBADMSG)
-        set_damaged(store, damage ?: "the journal or its checkpoint was removed or cut short while in use");
+        set_damaged(
+            store, damage ?: "the journal or its checkpoint was removed or cut short while in use");
     else if (error_is_no_space(error))
         set_health(store, STORE_NO_SPACE,
                    "NoSpace: the journal cannot be written, because its filesystem is full");
@@ -322,7 +323,8 @@ int store_recover(Store *store, const Actor *actor, char ***ret_lost)
     _cleanup_free_ char *damage = NULL;
 
     await_job(store);
-    if (store->status.health != STORE_INTEGRITY && journal_verify(store->journal, &damage) == -EBADMSG) {
+    if (store->status.health != STORE_INTEGRITY &&
+        journal_verify(store->journal, &damage) == -EBADMSG) {
         set_damaged(store, damage);
         run_soon(store);
     }

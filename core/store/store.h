@@ -86,10 +86,10 @@ bool store_allows_mutation(const Store *store);
 /* Lowers the sentinel once all that has been appended is durable: append the resolution first. */
 void store_clear_sentinel(Store *store);
 
-/* The way out of an Integrity failure, known or not (else -EALREADY). Waits for the disk. Keeps the damaged files,
- * and starts a new chain with all that still verifies, a record of the break and a hold on the
- * machine in actor's name. *ret_lost lists what was lost, in sentences. The store and its state are
- * left as they were: free both, and open them afresh. */
+/* The way out of an Integrity failure, known or not (else -EALREADY). Waits for the disk. Keeps the
+ * damaged files, and starts a new chain with all that still verifies, a record of the break and a
+ * hold on the machine in actor's name. *ret_lost lists what was lost, in sentences. The store and
+ * its state are left as they were: free both, and open them afresh. */
 int store_recover(Store *store, const Actor *actor, char ***ret_lost);
 
 /* Verifies the journal and folds it into the empty state, with no lock and no daemon. Returns as

@@ -139,10 +139,10 @@ TEST(the_reservation_grows_with_the_state)
     ck_assert_int_eq(ledger.io->unlink(ledger.io, "sentinel"), 0);
     ck_assert_int_eq(journal_reservation(ledger.io, &bytes), -ENOSPC);
 
- fake_disk_set_full(ledger.disk, false);
- ck_assert_int_eq(ledger_commit(&ledger), 0);
- ck_assert_int_eq(ledger.io->unlink(ledger.io, "checkpoint.spare"), 0);
- ck_assert(journal_check(ledger.journal) == 0 && journal_reservation(ledger.io, &bytes) == 0);
+    fake_disk_set_full(ledger.disk, false);
+    ck_assert_int_eq(ledger_commit(&ledger), 0);
+    ck_assert_int_eq(ledger.io->unlink(ledger.io, "checkpoint.spare"), 0);
+    ck_assert(journal_check(ledger.journal) == 0 && journal_reservation(ledger.io, &bytes) == 0);
 }
 
 typedef struct Race {

@@ -310,7 +310,8 @@ TEST_LOOP(an_edit_under_a_running_store_is_not_compacted_away, 4)
         APPEND(RECORD_SUPPRESSED, .unit = *unit);
         ck_assert_int_eq(store_flush(rig.store), 0);
     }
-    io->write(io, io->open(io, "journal", JOURNAL_CREATE, &size), "?", 1, 8192 + _i % 2 * 4096 + 66);
+    io->write(io, io->open(io, "journal", JOURNAL_CREATE, &size), "?", 1,
+              8192 + _i % 2 * 4096 + 66);
 
     if (_i < 2) {
         store_compact(rig.store);
