@@ -342,6 +342,8 @@ libcore_a_SOURCES = \
 	core/watchdog/alert.c \
 	core/watchdog/alert.h \
 	core/watchdog/kill.c \
+	core/watchdog/probing.c \
+	core/watchdog/probing.h \
 	core/watchdog/takeover.c \
 	core/watchdog/takeover.h
 
@@ -476,7 +478,10 @@ gym_gym_SOURCES = \
 	gym/changes/apply.c \
 	gym/changes/bed.c \
 	gym/changes/bed.h \
+	gym/changes/boots.c \
 	gym/changes/crashes.c \
+	gym/changes/real-systems.c \
+	gym/changes/storage.c \
 	gym/conditions/bare.c \
 	gym/conditions/foreground.c \
 	gym/conditions/hardware.c \
@@ -575,10 +580,12 @@ EXTRA_DIST = \
 	debian/source/format \
 	dev \
 	docs/boot.md \
+	docs/changes.md \
 	docs/desktop.md \
 	docs/journal-format.md \
 	docs/journal.md \
 	docs/migrating.md \
+	docs/planarian-watchdog.8.scd \
 	docs/planarian.yaml.5.scd \
 	docs/recipes.md \
 	docs/reports.md \

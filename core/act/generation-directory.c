@@ -5,6 +5,7 @@
 #include "base/strv.h"
 #include "core/act/generation.h"
 #include "core/act/tool.h"
+#include "core/manifest/trust.h"
 
 static char *optional_file(const Generation *generation, const char *name)
 {
@@ -31,6 +32,17 @@ static int describe(Generation *generation)
     if (r == 0)
         r = generation_read(generation, "boot-loader", &generation->loader);
     return r ?: generation_read(generation, "fstab", &generation->mounts);
+}
+
+/* Root will run it again whenever a later change is reverted. */
+static int vet(const Generation *generation)
+{
+    _cleanup_free_ char *program = xasprintf("%s/activate", generation->path);
+    _cleanup_free_ char *fault = geteuid() == 0 ? trust_fault(program) : NULL;
+
+    if (fault)
+        log_error("%s", fault);
+    return fault ? -EPERM : 0;
 }
 
 static int closure(const Generation *generation, char ***ret)
@@ -102,6 +114,7 @@ static int promote(const Site *site, const Generation *generation)
 
 const GenerationBackend backend_directory = {
     .describe = describe,
+    .vet = vet,
     .closure = closure,
     .running = running,
     .last_booted = last_booted,

@@ -33,7 +33,11 @@ json_t *transaction_to_json(const ChangeState *changes, const Transaction *trans
     ADD(failed_step);
     ADD(observed);
 #undef ADD
-    json_object_set_new(object, "excused", json_strv(transaction->excused));
+
+    json_t *excused = json_array();
+    VECTOR_FOREACH(unit, transaction->excused)
+        json_array_append_new(excused, json_text(*unit));
+    json_object_set_new(object, "excused", excused);
     if (approval)
         json_object_set_new(object, "asks", json_text(approval->summary));
     return object;

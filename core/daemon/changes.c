@@ -33,7 +33,7 @@ static void add_unit(const Changes *changes, ChangeView *view, const Unit *unit)
 
     VECTOR_PUSH(view->units,
                 (UnitHealth){
-                    .id = unit->id,
+                    .id = xstrdup(unit->id),
                     .detail = running ? NULL : unit_describe(unit),
                     .health = running                    ? HEALTH_PASSING
                               : stopped || unit->trouble ? HEALTH_FAILING
@@ -116,7 +116,7 @@ static void advance(Daemon *daemon)
     if (daemon->stop_by != 0 || !take_charge(daemon))
         return;
 
-    ChangeView view = changes_view(daemon);
+    _cleanup_(change_view_done) ChangeView view = changes_view(daemon);
     if (changer_is_busy(&changes->changer))
         VECTOR_FOREACH(unit, daemon->model->units)
             add_unit(changes, &view, *unit);
@@ -124,9 +124,6 @@ static void advance(Daemon *daemon)
     /* Services that a shutdown stops say nothing of a candidate. */
     if (!daemon->model->circumstances.shutting_down)
         changer_advance(&changes->changer, &view);
-    VECTOR_FOREACH(unit, view.units)
-        free((char *)unit->detail);
-    VECTOR_CLEAR(view.units);
 
     look_around(daemon);
     start_steps(true, daemon);

@@ -105,12 +105,22 @@ static int apply_transaction(ChangeState *changes, const Record *record)
 #undef AS_NUMBER
 
     if (!transaction_is_open(transaction))
-        transaction->excused = strv_free(transaction->excused);
+        transaction_forget_excuses(transaction);
     if (known && state == TXN_COMMITTED) {
         make_current(changes, transaction);
         keep_text(&changes->marks[transaction->boot ? MARK_KNOWN_GOOD : MARK_LIVE_TESTED],
                   transaction->generation);
     }
+    return 0;
+}
+
+static int excuse(Transaction *transaction, const char *unit)
+{
+    char **slot = VECTOR_PUSH(transaction->excused, NULL);
+
+    for (; slot > transaction->excused.items && strcmp(slot[-1], unit) > 0; slot--)
+        slot[0] = slot[-1];
+    *slot = xstrdup(unit);
     return 0;
 }
 
@@ -120,12 +130,8 @@ static int apply_to_open(ChangeState *changes, const Record *record)
 
     if (!transaction || transaction->id != record->id)
         return -EBADMSG;
-    if (record->kind == RECORD_EXCUSED) {
-        if (!record->unit)
-            return -EBADMSG;
-        strv_add(&transaction->excused, record->unit);
-        return 0;
-    }
+    if (record->kind == RECORD_EXCUSED)
+        return record->unit ? excuse(transaction, record->unit) : -EBADMSG;
     if (record->epoch != transaction->epoch && record->epoch != transaction->epoch + 1)
         return -EBADMSG;
     transaction->epoch = record->epoch;

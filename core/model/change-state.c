@@ -1,8 +1,6 @@
 /* Looking things up in the state of changes, turning it into records, and freeing it. */
 #include "core/model/change-state.h"
 
-#include "base/strv.h"
-
 const char *const transaction_state_names[] = {
     "Prepared", "Staged",    "Built",     "Activating", "Checking", "AwaitingBoot",
     "Promoted", "Reverting", "Committed", "Rejected",   "Reverted", "RecoveryFailed",
@@ -87,6 +85,18 @@ bool transaction_needs_lease(const Transaction *transaction)
     }
 }
 
+static int compare_name(const void *key, const void *item)
+{
+    return strcmp(key, *(char *const *)item);
+}
+
+bool transaction_excuses(const Transaction *transaction, const char *unit)
+{
+    return transaction->excused.n > 0 &&
+           bsearch(unit, transaction->excused.items, transaction->excused.n, sizeof(char *),
+                   compare_name);
+}
+
 #define EMIT(...) emit(&(Record){__VA_ARGS__}, userdata)
 
 static void emit_transaction(const Transaction *transaction, RecordVisitor emit, void *userdata)
@@ -97,7 +107,7 @@ static void emit_transaction(const Transaction *transaction, RecordVisitor emit,
          .step = step_names[transaction->step] TRANSACTION_TEXTS(AS_FIELD)
              TRANSACTION_NUMBERS(AS_FIELD));
 #undef AS_FIELD
-    STRV_FOREACH(unit, transaction->excused)
+    VECTOR_FOREACH(unit, transaction->excused)
         EMIT(RECORD_EXCUSED, .id = transaction->id, .unit = *unit);
 }
 
@@ -125,12 +135,19 @@ void change_state_snapshot(const ChangeState *changes, RecordVisitor emit, void 
         EMIT(RECORD_APPROVED, .nonce = nonce->text, .until = nonce->until);
 }
 
+void transaction_forget_excuses(Transaction *transaction)
+{
+    VECTOR_FOREACH(unit, transaction->excused)
+        free(*unit);
+    VECTOR_CLEAR(transaction->excused);
+}
+
 void transaction_free(Transaction *transaction)
 {
 #define AS_FREE(name) free(transaction->name);
     TRANSACTION_TEXTS(AS_FREE)
 #undef AS_FREE
-    strv_free(transaction->excused);
+    transaction_forget_excuses(transaction);
     free(transaction);
 }
 

@@ -104,7 +104,7 @@ typedef struct Transaction {
     TransactionState state;
     Step step; /* The one that is due or under way. */
     usec_t moved_at;
-    char **excused; /* The units that were not healthy beforehand. */
+    VECTOR(char *) excused; /* The units that were not healthy beforehand, sorted. */
     TRANSACTION_TEXTS(AS_TEXT)
     TRANSACTION_NUMBERS(AS_NUMBER)
 } Transaction;
@@ -175,5 +175,8 @@ static inline bool transaction_is_unresolved(const Transaction *transaction)
 /* False while it waits for a person or a boot, when an owner has nothing to do. */
 bool transaction_needs_lease(const Transaction *transaction);
 
+bool transaction_excuses(const Transaction *transaction, const char *unit);
+
+void transaction_forget_excuses(Transaction *transaction);
 void transaction_free(Transaction *transaction);
 void approval_done(Approval *approval);

@@ -1,5 +1,4 @@
 /* The course of a boot-only change, and what a boot proves of a live one. */
-#include "base/strv.h"
 #include "core/model/transaction-private.h"
 
 bool changer_needs_survey(const Changer *changer)
@@ -110,7 +109,7 @@ static const char *repaired_since_admission(const State *state, const ChangeView
 
         if (memory && memory->repair.id != 0 &&
             memory->repair.started_at >= transaction->admitted_at &&
-            !strv_contains(transaction->excused, unit->id))
+            !transaction_excuses(transaction, unit->id))
             return unit->id;
     }
     return NULL;

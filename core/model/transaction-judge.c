@@ -1,5 +1,4 @@
 /* What the canonical units' evidence says of a candidate. */
-#include "base/strv.h"
 #include "core/model/transaction-private.h"
 
 #define PATIENCE_MAX (10 * USEC_PER_SEC)
@@ -12,7 +11,7 @@ usec_t changer_patience(const Changer *changer)
 static bool counts(const Transaction *transaction, const UnitHealth *unit)
 {
     return !transaction || !((transaction->state == TXN_AWAITING_BOOT && unit->after_logins) ||
-                             strv_contains(transaction->excused, unit->id));
+                             transaction_excuses(transaction, unit->id));
 }
 
 Judgement changer_judge(Changer *changer, const ChangeView *view, const Transaction *transaction,
@@ -49,4 +48,13 @@ char *judgement_describe(const Judgement *judgement)
         return xasprintf("%s has not been probed", unit->id);
     return xasprintf("%s %s%s%s", unit->id, judgement->failing ? "fails" : "is not healthy",
                      isempty(unit->detail) ? "" : ": ", unit->detail ?: "");
+}
+
+void change_view_done(ChangeView *view)
+{
+    VECTOR_FOREACH(unit, view->units) {
+        free(unit->id);
+        free(unit->detail);
+    }
+    VECTOR_CLEAR(view->units);
 }

@@ -273,7 +273,7 @@ static void conclude_revert(Changer *changer, const ChangeView *view,
 {
     _cleanup_free_ char *observed = NULL;
 
-    if (!changer->watchdog && !transaction->boot) {
+    if (!transaction->boot) {
         Judgement judgement = changer_judge(changer, view, transaction, transaction->moved_at);
         usec_t limit = judgement.unheard + judgement.doubtful > 0
                            ? MIN(changer->times.timeout, EVIDENCE_WAIT_MAX)
@@ -281,7 +281,7 @@ static void conclude_revert(Changer *changer, const ChangeView *view,
 
         if (judgement.worst && !waited(changer, transaction, limit))
             return;
-        observed = judgement_describe(&judgement);
+        observed = view->units.n > 0 ? judgement_describe(&judgement) : NULL;
     }
 
     _cleanup_free_ char *target = transaction_target(transaction);

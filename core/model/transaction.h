@@ -17,8 +17,8 @@ typedef enum Health {
 
 /* A canonical unit that should be running, and whose state is not down to an external one. */
 typedef struct UnitHealth {
-    const char *id;
-    const char *detail;
+    char *id;
+    char *detail;
     Health health;
     usec_t observed_at; /* When its oldest evidence was asked for. */
     bool after_logins;  /* It cannot start until a boot has been admitted. */
@@ -30,6 +30,9 @@ typedef struct ChangeView {
     bool admission_asked; /* So after_logins is known. */
     bool storage_low;     /* The journal's or the store's filesystem is below its threshold. */
 } ChangeView;
+
+/* For a view that owns its units' strings. */
+void change_view_done(ChangeView *view);
 
 typedef struct ChangeTimes {
     usec_t tick;
@@ -43,7 +46,7 @@ typedef struct ChangeTimes {
 typedef struct Changer {
     Sink *sink;
     ChangeTimes times;
-    bool watchdog; /* It has no probes, and decides only what a crash decides. */
+    bool watchdog; /* It decides only what a crash decides. */
 
     /* Both may be repeated while the first request is still being served. */
     void (*probe)(const char *unit, usec_t since, void *userdata); /* Those last asked before. */

@@ -86,24 +86,27 @@ int step_collect(Job *job)
     return first ?: r;
 }
 
-static bool has_room(const char *path)
+static bool has_room(const char *path, uint64_t bytes, uint64_t inodes)
 {
     struct statvfs st;
 
     if (statvfs(path, &st) < 0)
         return true; /* It is not there, so it is not what ran out. */
-    return st.f_bavail * st.f_frsize >= MIN(64 * MIB, st.f_blocks * st.f_frsize / 4) &&
-           (st.f_files == 0 || st.f_favail >= MIN(1024, st.f_files / 4));
+    return st.f_bavail * st.f_frsize >= MIN(bytes, st.f_blocks * st.f_frsize / 4) &&
+           st.f_favail >= MIN(inodes, st.f_files / 4);
+}
+
+bool job_has_room(const Job *job, uint64_t bytes, uint64_t inodes)
+{
+    _cleanup_free_ char *copy = xstrdup(job->site.directory);
+
+    return has_room(dirname(copy), bytes, inodes) && has_room(job->site.directory, bytes, inodes) &&
+           (job->site.backend != &backend_nix ||
+            has_room(getenv("NIX_STORE_DIR") ?: "/nix/store", bytes, inodes));
 }
 
 /* Whether a change that was rejected for space is worth another try. */
 int step_measure(Job *job)
 {
-    _cleanup_free_ char *parent = xstrdup(job->site.directory);
-
-    if (!has_room(dirname(parent)) || !has_room(job->site.directory))
-        return -ENOSPC;
-    return job->site.backend == &backend_nix && !has_room(getenv("NIX_STORE_DIR") ?: "/nix/store")
-               ? -ENOSPC
-               : 0;
+    return job_has_room(job, 64 * MIB, 1024) ? 0 : -ENOSPC;
 }

@@ -88,8 +88,9 @@ static int build_override(Job *job, Generation **ret)
     int r = tool_run(argv, NULL);
     if (r == 0)
         r = generation_load(job->site.backend, out, ret);
+    /* Not every program says why it could not write. */
     if (r < 0)
-        return r;
+        return job_has_room(job, MIB, 1) ? r : -ENOSPC;
 
     _cleanup_free_ char *kept = job_path(job, "overrides", (*ret)->id);
     _cleanup_close_ int fd = open(job->site.directory, O_RDONLY | O_CLOEXEC);
@@ -144,6 +145,8 @@ int step_build(Job *job)
     const char *path = job_text(job, "generation");
 
     int r = path ? generation_load(backend, path, &candidate) : build_override(job, &candidate);
+    if (r == 0 && backend->vet)
+        r = backend->vet(candidate);
     if (r < 0)
         return r;
     if (running && (r = generation_load(backend, running, &base)) < 0) {

@@ -3,66 +3,44 @@
 #include "base/log.h"
 #include "core/act/agent.h"
 #include "core/api/notice.h"
-#include "prober/pool.h"
+#include "core/watchdog/probing.h"
 
 /* No record will ever have this number. */
 #define ALERT_AGENT UINT64_MAX
 
-static void conclude(bool *done, const char *failure)
+static void on_command_done(const AgentResult *result, void *event)
 {
-    if (failure)
-        log_warning("A notice was not delivered: %s", failure);
-    *done = true;
+    if (!result->succeeded)
+        log_warning("A notice was not delivered: %s", result->detail);
+    sd_event_exit(event, 0);
 }
 
-static void on_command_done(const AgentResult *result, void *done)
+static void run_command(const Places *places, char **argv, const char *json)
 {
-    conclude(done, result->succeeded ? NULL : result->detail);
-}
+    _cleanup_(sd_event_unrefp) sd_event *event = NULL;
 
-static void on_webhook_done(const ProbeResult *result, void *done)
-{
-    conclude(done, outcome_is_good(result->outcome) ? NULL : result->detail);
-}
-
-static void run_until(sd_event *event, const bool *done)
-{
-    while (!*done && sd_event_run(event, USEC_INFINITY) >= 0)
-        continue;
-}
-
-static void run_command(sd_event *event, const Places *places, char **argv, const char *json)
-{
-    bool done = false;
-
+    if (sd_event_new(&event) < 0)
+        return;
     agent_start(event, places->run, ALERT_AGENT,
                 &(AgentCommand){argv, .input = json, .timeout = USEC_PER_MINUTE}, on_command_done,
-                &done);
-    run_until(event, &done);
+                event);
+    sd_event_loop(event);
     agent_forget(places->run, ALERT_AGENT);
 }
 
-static void post(sd_event *event, const char *user, const ProbeSpec *webhook, const char *json)
+static void post(const Settings *settings, const ProbeSpec *webhook, const char *json)
 {
-    _cleanup_free_ char *prober = places_helper("planarian-prober");
-    _cleanup_(probe_pool_freep) ProbePool *pool = NULL;
-    bool done = false;
+    Question question = {probe_spec_copy(webhook)};
 
-    if (probe_pool_new(event, &(ProbePoolOptions){prober, user}, &pool) < 0)
-        return;
-
-    ProbeSpec *spec = probe_spec_copy(webhook);
-    string_assign(&spec->body, json);
-    PooledProbe *request = pooled_probe_new(pool, spec, on_webhook_done, &done);
-    pooled_probe_submit(request);
-    run_until(event, &done);
-    pooled_probe_free(request);
-    probe_spec_unref(spec);
+    string_assign(&question.spec->body, json);
+    if (ask_all(settings, &question, 1) == 0 && question.failure)
+        log_warning("A notice was not delivered: %s", question.failure);
+    free(question.failure);
+    probe_spec_unref(question.spec);
 }
 
 void alert(const Places *places, const Settings *settings, const char *summary)
 {
-    _cleanup_(sd_event_unrefp) sd_event *event = NULL;
     _cleanup_free_ char *json = notice_to_json(&(Notice){
         .event = "watchdog",
         .target = "planariad",
@@ -71,11 +49,11 @@ void alert(const Places *places, const Settings *settings, const char *summary)
     });
 
     log_error("%s", summary);
-    if (!settings || sd_event_new(&event) < 0)
+    if (!settings)
         return;
     VECTOR_FOREACH(target, settings->notify)
         if (target->webhook)
-            post(event, settings->sandbox_user, target->webhook, json);
+            post(settings, target->webhook, json);
         else
-            run_command(event, places, target->argv, json);
+            run_command(places, target->argv, json);
 }

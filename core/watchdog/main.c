@@ -103,7 +103,8 @@ static void handle_lapse(Watchdog *watchdog, Sighting sighting)
         (!boot_is_ready(places) && clock_now(CLOCK_MONOTONIC) < ready_by))
         return;
 
-    again.lapse.lease = lease;
+    again.lapse.times = (ChangeTimes){
+        .lease = lease, .settle = settings ? settings->changes.generations.settle : 0};
     int killed = kill_daemon(places), r = killed ?: take_over(places, &again.lapse);
     if (r >= 0 || r == -EAGAIN || r == -EBUSY || watchdog->given_up == again.lapse.until)
         return;
@@ -202,7 +203,7 @@ int main(int argc, char **argv)
     places_init(&watchdog.places, home);
     signal(SIGTERM, on_terminate);
 
-    /* As the pool that sends a webhook asks. */
+    /* As the pool of probers asks. */
     sigset_t children;
     sigemptyset(&children);
     sigaddset(&children, SIGCHLD);

@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "core/act/runner.h"
+#include "core/watchdog/probing.h"
 
 #define ROUND (100 * USEC_PER_MSEC)
 
@@ -35,6 +36,11 @@ static void set_clock(void *userdata)
                      clock_now(CLOCK_REALTIME));
 }
 
+/* Every unit is probed in every round that needs it. */
+static void ignore_probe(const char *unit, usec_t since, void *userdata)
+{
+}
+
 static void end_agent(uint64_t agent, void *userdata)
 {
     runner_end_agent(((Takeover *)userdata)->runner, agent);
@@ -55,13 +61,25 @@ static bool has_work(const State *state, uint64_t id)
     return transaction_needs_lease(transaction) || transaction->step != STEP_NONE;
 }
 
-static int finish(Takeover *takeover, sd_event *event, usec_t lease, uint64_t id)
+static void advance(Takeover *takeover, Changer *changer, uint64_t id)
+{
+    const Transaction *transaction = change_state_transaction(&takeover->sink.state->changes, id);
+    _cleanup_(change_view_done) ChangeView view = {.ready = true};
+
+    if (transaction->state == TXN_REVERTING && transaction->step == STEP_NONE && !transaction->boot)
+        probe_units(takeover->places, takeover->sink.state, transaction, &view);
+    set_clock(takeover);
+    changer_advance(changer, &view);
+}
+
+static int finish(Takeover *takeover, sd_event *event, const ChangeTimes *times, uint64_t id)
 {
     const State *state = takeover->sink.state;
     Changer changer = {
         .sink = &takeover->sink,
-        .times.lease = lease,
+        .times = *times,
         .watchdog = true,
+        .probe = ignore_probe,
         .end_agent = end_agent,
         .userdata = takeover,
     };
@@ -72,7 +90,7 @@ static int finish(Takeover *takeover, sd_event *event, usec_t lease, uint64_t id
     set_clock(takeover);
     changer_take_over(&changer, "the daemon let its lease run out");
     for (;;) {
-        changer_advance(&changer, &(ChangeView){.ready = true});
+        advance(takeover, &changer, id);
 
         int r = store_flush(takeover->store);
         if (r < 0 || !has_work(state, id))
@@ -82,7 +100,6 @@ static int finish(Takeover *takeover, sd_event *event, usec_t lease, uint64_t id
         r = sd_event_run(event, ROUND);
         if (r < 0)
             return r;
-        set_clock(takeover);
     }
 }
 
@@ -100,7 +117,7 @@ static int take_over_state(Takeover *takeover, const Lapse *lapse)
                 transaction_state_names[transaction->state]);
     int r = sd_event_new(&event);
     if (r >= 0)
-        r = finish(takeover, event, lapse->lease, transaction->id);
+        r = finish(takeover, event, &lapse->times, transaction->id);
     if (r >= 0)
         log_warning("Transaction %" PRIu64 " is %s", transaction->id,
                     transaction_state_names[transaction->state]);

@@ -2,7 +2,7 @@
 #pragma once
 #include <sys/types.h>
 
-#include "base/time-util.h"
+#include "core/model/transaction.h"
 #include "core/places.h"
 
 /* The planariad that holds the journal's lock, or 0. Unless ret_pidfd is NULL, it gets a pidfd. */
@@ -13,7 +13,7 @@ int kill_daemon(const Places *places);
 
 typedef struct Lapse {
     usec_t until; /* Tells this lease from a renewed one. */
-    usec_t lease; /* How long one lasts. */
+    ChangeTimes times;
     uint64_t journal_size;
 } Lapse;
 

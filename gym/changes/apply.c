@@ -46,6 +46,21 @@ SCENARIO(a_good_change_commits_and_a_bad_one_is_reverted)
                json_object_get(run_json("planarian transactions --json"), "transactions")) == 5);
 }
 
+SCENARIO(an_activation_may_leave_a_service_but_no_user_may_write_it, .needs_root = true)
+{
+    pid_t daemon = generations_start(NULL, NULL);
+
+    make_generation("starts", 200,
+                    "(while :; do echo noise 2>&- || :; touch alive; sleep 0.1; done) &");
+    must("planarian apply starts && rm alive");
+    eventually(30, access("alive", F_OK) == 0);
+
+    must("chmod o+w good");
+    expect_contains(run("planarian apply good").out, "is writable by every user");
+    expect_text(last_state(), "Rejected");
+    instance_stop(daemon);
+}
+
 SCENARIO(a_change_goes_on_without_its_client)
 {
     gate_steps();

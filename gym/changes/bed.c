@@ -114,19 +114,3 @@ const char *mutation_status(void)
 {
     return json_get_string(run_json("planarian status --json"), "mutation");
 }
-
-void mount_small(const char *directory, unsigned mebibytes)
-{
-    need_program("mkfs.ext4");
-    must("mkdir -p %s && truncate -s %uM %s.img && mkfs.ext4 -q -b 4096 %s.img && "
-         "mount -o loop %s.img %s",
-         directory, mebibytes, directory, directory, directory, directory);
-}
-
-void fill_filesystem(const char *directory)
-{
-    /* The first pass leaves what delayed allocation had set aside. */
-    must("cd %s; for size in 1M 4k 4k; do dd if=/dev/zero of=filler bs=$size oflag=append "
-         "conv=notrunc 2>&-; sync -f .; done; ! head -c 8k /dev/zero >>filler 2>&-",
-         directory);
-}

@@ -31,8 +31,3 @@ const char *last_state(void);
 /* The name of the generation with that mark, or "". */
 const char *generation_marked(const char *mark);
 const char *mutation_status(void);
-
-/* Mounts a new ext4 filesystem of that size on the directory. */
-void mount_small(const char *directory, unsigned mebibytes);
-/* Takes every block that root can have. Removing DIRECTORY/filler gives them back. */
-void fill_filesystem(const char *directory);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "gym/changes/bed.h"
+#include "gym/servers/servers.h"
 
 static const struct {
     const char *state;
@@ -107,7 +108,7 @@ SCENARIO(the_watchdog_takes_over_from_a_frozen_daemon_in_any_state)
 
 SCENARIO(the_watchdog_leaves_a_live_daemon_alone_and_the_client_sees_its_work)
 {
-    make_generation("slow", 200, "sleep 5");
+    make_generation("slow", 200, "sleep 4.5");
 
     pid_t daemon = generations_start("  lease: 3s", NULL), watchdog = spawn("planarian-watchdog");
     must("planarian apply slow");
@@ -117,8 +118,31 @@ SCENARIO(the_watchdog_leaves_a_live_daemon_alone_and_the_client_sees_its_work)
     Run applied = run("planarian apply fatal");
     expect(applied.status == 2);
     expect_contains(applied.out, "let its lease run out");
+    expect_contains(applied.out, "where every unit passes");
     expect_text(read_text("live"), "slow\n");
     finish(watchdog, SIGTERM);
+}
+
+/* No signal from within a pid namespace kills its first process. */
+SCENARIO(a_person_is_told_if_the_daemon_cannot_be_killed, .needs_root = true)
+{
+    gate_steps();
+    hold_step("activate");
+    generations_prepare("  lease: 600ms", NULL);
+    must("sed -i 's|^notify:|&\\n  - webhook: http://127.0.0.1:8081/|' config/planarian.yaml");
+    server_start("health 8081 hook hook.log");
+
+    pid_t outer = spawn("unshare --pid --fork --mount-proc planariad");
+    eventually(30, run("planarian status").status == 0);
+    must("planarian apply --no-wait good");
+    await_step("activate");
+
+    const char *daemon = must("pgrep -P %d", outer);
+    must("kill -STOP %s", daemon);
+    spawn("nsenter -t %s --pid --mount planarian-watchdog", daemon);
+    eventually(60, notice_count("watchdog") == 1);
+    expect_contains(read_text("hook.log"), "planariad cannot be killed");
+    expect(json_get_integer(last_transaction(), "epoch") == 1);
 }
 
 SCENARIO(a_failed_revert_blocks_repairs_until_it_is_resolved)
@@ -181,7 +205,7 @@ SCENARIO(the_watchdog_reports_an_integrity_failure)
     must("planarian-watchdog --once");
 
     pid_t watchdog = spawn("planarian-watchdog 2>watchdog.log");
-    must("printf X | dd of=state/journal/checkpoint bs=1 seek=120 conv=notrunc 2>&-");
+    must("printf X | dd of=state/journal/checkpoint bs=1 seek=120 conv=notrunc status=none");
     eventually(30, strstr(read_text("watchdog.log"), "Integrity failure"));
     expect(run("planarian-watchdog --once").status == 65);
     expect(finish(watchdog, SIGTERM) == 0);

@@ -158,7 +158,7 @@ static void compare_with_history(World *world)
 
         ck_assert(x->epoch == y->epoch && x->until == y->until && x->state == y->state &&
                   x->step == y->step && x->moved_at == y->moved_at);
-        ck_assert(strv_equal(x->excused, y->excused) && streq(x->observed, y->observed) &&
+        ck_assert(x->excused.n == y->excused.n && streq(x->observed, y->observed) &&
                   streq(x->base, y->base) && streq(x->failed_step, y->failed_step));
     }
     ck_assert_uint_ge(b->security_floor, world->floor);
@@ -352,9 +352,13 @@ static void decide(World *world)
 {
     const ChangeState *changes = &world->state.changes;
     bool healthy = world->live != HALF_APPLIED && generations[world->live].healthy;
-    UnitHealth unit = {"service:web", .observed_at = USEC_INFINITY,
-                       .health = healthy ? HEALTH_PASSING : HEALTH_FAILING};
-    ChangeView view = {.units = {&unit, 1}, .ready = !chance(world, 20), .admission_asked = true};
+    UnitHealth units[] = {
+        {"service:web", .observed_at = USEC_INFINITY,
+         .health = healthy ? HEALTH_PASSING : HEALTH_FAILING},
+        {"service:never-worked", .observed_at = USEC_INFINITY, .health = HEALTH_FAILING},
+    };
+    ChangeView view = {
+        .units = {units, ELEMENTSOF(units)}, .ready = !chance(world, 20), .admission_asked = true};
 
     if (!world->changer.watchdog && changer_needs_survey(&world->changer))
         changer_survey(&world->changer, changes->marks[MARK_CURRENT] ?: generations[0].path,

@@ -246,7 +246,7 @@ static const struct {
     {"a revert that resets the machine",
      "apply ok ok fail boot/old boot/old boot/old boot/old idle",
      BUILT "Activating Reverting RecoveryFailed"},
-    {"the watchdog reverts", CHECKING "watchdog silent ok", CHECKED REVERTED},
+    {"the watchdog reverts", CHECKING "watchdog ok", CHECKED REVERTED},
     {"the watchdog commits", PROMOTED "watchdog ok", CHECKED "Promoted Committed"},
 
     {"below the floor waits", "insecure apply ok ok +9999 idle", "Prepared Staged Built"},
