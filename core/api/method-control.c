@@ -152,6 +152,11 @@ void method_acknowledge(Request *request)
         return;
     }
 
+        if (streq(incident->target, "core")) {
+        request_fail(request, EXIT_INTEGRITY, "This finding ends only when a planariad starts that matches its signature");
+        return;
+    }
+
     _cleanup_free_ char *target = xstrdup(incident->target);
     _cleanup_free_ char *summary =
         xasprintf("An administrator has acknowledged the finding about %s.", target);

@@ -275,8 +275,9 @@ static ExitStatus start(Daemon *daemon, int *listener)
     daemon->actions = actions_new(daemon);
     daemon_configure(daemon, daemon->config, NULL);
     journaling_review(daemon);
-    changes_start(daemon);
+    /* Before any change is taken up, the program must have been checked against its signature. */
     reports_start(daemon);
+    changes_start(daemon);
     return EXIT_OK;
 }
 
