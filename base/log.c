@@ -12,6 +12,13 @@
 #include "base/strv.h"
 #include "base/text.h"
 
+static int threshold = LOG_INFO;
+
+void log_set_threshold(int level)
+{
+    threshold = level;
+}
+
 static bool stderr_is_journal(void)
 {
     const char *stream = getenv("JOURNAL_STREAM");
@@ -41,7 +48,7 @@ static int send_to_journal(int level, char *const *fields, const char *line)
 
 void log_structured(int level, char *const *fields, const char *message)
 {
-    if (level == LOG_DEBUG && !getenv("PLANARIAN_DEBUG"))
+    if (level > threshold && !getenv("PLANARIAN_DEBUG"))
         return;
 
     _cleanup_free_ char *line = text_escape(message);

@@ -4,8 +4,10 @@
 
 #include "base/macro.h"
 
-/* Debug messages appear when $PLANARIAN_DEBUG is set. */
 void log_message(int level, const char *format, ...) _printf_(2, 3);
+
+/* Drops messages less grave than this, unless $PLANARIAN_DEBUG is set. It starts as LOG_INFO. */
+void log_set_threshold(int level);
 
 /* Appends ": " and the error's text. Takes errno of either sign and returns it negative. */
 int log_errno(int level, int error, const char *format, ...) _printf_(3, 4);

@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/log.h"
 #include "tests/test.h"
 
 static SRunner *runner;
@@ -58,6 +59,7 @@ int main(void)
     if (!mkdtemp(scratch))
         return EXIT_FAILURE;
 
+    log_set_threshold(LOG_CRIT);
     srunner_run_all(runner, CK_SILENT);
 
     int failed = srunner_ntests_failed(runner), run = srunner_ntests_run(runner);

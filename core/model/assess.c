@@ -149,6 +149,12 @@ static void set_probing(Model *model, Unit *unit, bool probing)
         probe_schedule(model, *probe);
 }
 
+/* That nothing is known yet of a unit just met is no news. */
+static bool is_first_word(const Unit *unit)
+{
+    return (unit->status != STATUS_UNKNOWN && unit->status != STATUS_STARTING) || unit->culprit || unit->trouble;
+}
+
 static void record_status(Model *model, Unit *unit, Status before)
 {
     _cleanup_free_ char *detail = unit_describe(unit);
@@ -187,7 +193,7 @@ void unit_assess(Model *model, Unit *unit)
         unit->hurried = false;
     }
 
-    if (unit->status != before || (unit->status_since == 0 && unit->culprit))
+    if (unit->status_since == 0 ? is_first_word(unit) : unit->status != before)
         record_status(model, unit, before);
 
     model->entangled += (unit->trouble && unit->dependencies.n > 0) - was_entangled;

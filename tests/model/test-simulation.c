@@ -165,7 +165,7 @@ static size_t simulate(uint64_t seed)
         take_a_step(world, manifest);
 
     stop_the_faults(world);
-    for (int round = 0; round <= UNITS && !all_is_well(world); round++) {
+    for (int round = 0; round == 0 || (round <= UNITS && !all_is_well(world)); round++) {
         world_run(world, 20 * USEC_PER_MINUTE);
         help_where_asked(world);
     }
