@@ -1,7 +1,7 @@
 #include "base/file.h"
 
 #include <fcntl.h>
-#include <ftw.h>
+#include <fts.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -101,12 +101,16 @@ int directory_make(const char *path, mode_t mode)
     return mkdir(path, mode) < 0 || chmod(path, mode) < 0 ? -errno : 0;
 }
 
-static int remove_entry(const char *path, const struct stat *st, int type, struct FTW *where)
-{
-    return remove(path);
-}
-
+/* Not nftw(), whose FTW_MOUNT also skips the files of an overlay, since they keep their layer's device. */
 int directory_remove(const char *path)
 {
-    return nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT) < 0 ? -errno : 0;
+    FTS *tree = fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_XDEV | FTS_NOCHDIR, NULL);
+    int r = tree ? 0 : -errno;
+
+    for (const FTSENT *entry; r == 0 && (entry = fts_read(tree));)
+        if (entry->fts_info != FTS_D && remove(entry->fts_path) < 0)
+            r = -errno;
+    if (tree)
+        fts_close(tree);
+    return r;
 }

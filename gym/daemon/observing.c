@@ -16,7 +16,7 @@ static json_int_t ticks(void)
 
 SCENARIO(sees_real_services_while_hundreds_of_targets_hang)
 {
-    nginx_start();
+    nginx_start("", "");
     server_start("wedged 9000");
     instance_manifest("units:\n  service:web:\n    probes:\n"
                       "      plain: {http: 'http://127.0.0.1:8080/'}\n"
