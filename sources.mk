@@ -172,6 +172,7 @@ libcore_a_SOURCES = \
 	core/api/method-changes.c \
 	core/api/method-control.c \
 	core/api/method-explain.c \
+	core/api/method-fleet.c \
 	core/api/method-journal.c \
 	core/api/method-probe.c \
 	core/api/method-sessions.c \
@@ -199,6 +200,8 @@ libcore_a_SOURCES = \
 	core/daemon/inspection.h \
 	core/daemon/journaling.c \
 	core/daemon/journaling.h \
+	core/daemon/metrics.c \
+	core/daemon/metrics.h \
 	core/daemon/probing.c \
 	core/daemon/probing.h \
 	core/daemon/reload.c \
@@ -387,6 +390,7 @@ libcli_a_SOURCES = \
 	cli/draft/yaml.c \
 	cli/explain.c \
 	cli/generations.c \
+	cli/graph.c \
 	cli/history.c \
 	cli/import.c \
 	cli/journal-read.c \
@@ -395,6 +399,7 @@ libcli_a_SOURCES = \
 	cli/journal.h \
 	cli/local-pool.c \
 	cli/local-pool.h \
+	cli/metrics.c \
 	cli/override.c \
 	cli/probe.c \
 	cli/reload.c \
@@ -408,7 +413,8 @@ libcli_a_SOURCES = \
 	cli/transactions.c \
 	cli/transactions.h \
 	cli/units.c \
-	cli/units.h
+	cli/units.h \
+	cli/watch.c
 
 tests_unit_SOURCES = \
 	tests/base/test-heap.c \
@@ -431,8 +437,12 @@ tests_unit_SOURCES = \
 	tests/manifest/test-load.c \
 	tests/manifest/test-mistakes.c \
 	tests/manifest/test-window.c \
+	tests/model/test-healing.c \
+	tests/model/test-simulation.c \
 	tests/model/test-transaction-simulation.c \
 	tests/model/test-transaction.c \
+	tests/model/world.c \
+	tests/model/world.h \
 	tests/observe/test-systemd-course.c \
 	tests/prober/rig.c \
 	tests/prober/rig.h \
@@ -492,6 +502,10 @@ gym_gym_SOURCES = \
 	gym/conditions/stand-ins.c \
 	gym/conditions/users.c \
 	gym/conditions/window.c \
+	gym/daemon/healing.c \
+	gym/daemon/observing.c \
+	gym/daemon/socket.c \
+	gym/daemon/views.c \
 	gym/harness/instance.c \
 	gym/harness/instance.h \
 	gym/harness/isolate.c \
@@ -555,12 +569,15 @@ EXTRA_DIST = \
 	LICENSE \
 	data/boot.mk \
 	data/changes.mk \
+	data/completion/_planarian \
+	data/completion/planarian \
 	data/examples/graphical-session.yaml \
 	data/examples/nginx/activate \
 	data/examples/nginx/build \
 	data/examples/nginx/nginx.conf \
 	data/examples/nginx/nginx.yaml \
 	data/examples/web.yaml \
+	data/fleet.mk \
 	data/journal-kinds.awk \
 	data/journal.mk \
 	data/planariad.service.in \
@@ -568,6 +585,8 @@ EXTRA_DIST = \
 	data/planarian-ready.target \
 	data/planarian-trial.service \
 	data/planarian-watchdog.service.in \
+	data/prometheus/alerts.yml \
+	data/prometheus/dashboard.json \
 	data/schema.mk \
 	data/sysusers/planarian.conf \
 	data/tmpfiles/planarian.conf \
@@ -594,11 +613,14 @@ EXTRA_DIST = \
 	gym/beds/battery.asl \
 	gym/beds/image.sh \
 	gym/beds/qemu-disks.sh \
+	gym/demo \
 	packages/bench.txt \
 	packages/build.txt \
 	packages/deb.txt \
 	packages/lint.txt \
+	packages/run.txt \
 	packages/test-manifest.txt \
+	packages/test-views.txt \
 	packages/test.txt \
 	packages/vm-machine.txt \
 	packages/vm.txt \

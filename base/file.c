@@ -101,10 +101,12 @@ int directory_make(const char *path, mode_t mode)
     return mkdir(path, mode) < 0 || chmod(path, mode) < 0 ? -errno : 0;
 }
 
-/* Not nftw(), whose FTW_MOUNT also skips the files of an overlay, since they keep their layer's device. */
+/* Not nftw(), whose FTW_MOUNT also skips the files of an overlay, since they keep their layer's
+ * device. */
 int directory_remove(const char *path)
 {
-    FTS *tree = fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_XDEV | FTS_NOCHDIR, NULL);
+    FTS *tree =
+        fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_XDEV | FTS_NOCHDIR, NULL);
     int r = tree ? 0 : -errno;
 
     for (const FTSENT *entry; r == 0 && (entry = fts_read(tree));)

@@ -18,6 +18,7 @@
     X(gc)                 \
     X(generations)        \
     X(generations_accept) \
+    X(graph)              \
     X(history)            \
     X(hold)               \
     X(import_blackbox)    \
@@ -30,6 +31,7 @@
     X(journal_show)       \
     X(journal_verify)     \
     X(lift)               \
+    X(metrics)            \
     X(probe_run)          \
     X(release)            \
     X(reload)             \
@@ -43,4 +45,5 @@
     X(sessions)           \
     X(status)             \
     X(suppress)           \
-    X(transactions)
+    X(transactions)       \
+    X(watch)

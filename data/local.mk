@@ -30,6 +30,7 @@ install-data-hook:
 		fi ;; \
 	esac
 
+include data/fleet.mk
 include data/schema.mk
 examples_DATA += data/examples/graphical-session.yaml
 include data/journal.mk

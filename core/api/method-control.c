@@ -152,8 +152,9 @@ void method_acknowledge(Request *request)
         return;
     }
 
-        if (streq(incident->target, "core")) {
-        request_fail(request, EXIT_INTEGRITY, "This finding ends only when a planariad starts that matches its signature");
+    if (streq(incident->target, "core")) {
+        request_fail(request, EXIT_INTEGRITY,
+                     "This finding ends only when a planariad starts that matches its signature");
         return;
     }
 

@@ -45,6 +45,7 @@ typedef enum Needs {
     X("resolve", resolve, ADMINISTRATOR, JOURNAL)                 \
     X("report", report, ADMINISTRATOR, NOTHING)                   \
     X("boot-report", boot_report, ADMINISTRATOR, NOTHING)         \
+    X("graph", graph, ANYONE, NOTHING)                            \
     X("metrics", metrics, ANYONE, NOTHING)
 
 #define DECLARE(name, handler, ...) void method_##handler(Request *request);

@@ -10,6 +10,7 @@
 #include "core/daemon/actions.h"
 #include "core/daemon/changes.h"
 #include "core/daemon/journaling.h"
+#include "core/daemon/metrics.h"
 #include "core/daemon/probing.h"
 #include "core/daemon/reload.h"
 #include "core/daemon/reports.h"
@@ -108,6 +109,7 @@ static void settle(Daemon *daemon)
     changes_settle(daemon, ticking);
     if (ticking) {
         reports_tick(daemon);
+        metrics_tick(daemon);
         daemon->tick_work = steady_now(daemon) - began;
         probing_note_tick(daemon->probing, daemon->tick_work);
     }
@@ -295,6 +297,7 @@ Daemon *daemon_free(Daemon *daemon)
 {
     if (daemon->model) {
         journaling_stop(daemon);
+        metrics_remove(daemon);
         reports_stop(daemon);
         changes_stop(daemon);
     }

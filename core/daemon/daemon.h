@@ -22,6 +22,14 @@ typedef struct Awaiting {
     void *userdata;
 } Awaiting;
 
+/* The last writing of metrics.prom. */
+typedef struct MetricsFile {
+    usec_t written_at;
+    usec_t took;
+    uint64_t seq;
+    bool failing;
+} MetricsFile;
+
 typedef struct Daemon {
     const Places *places;
     sd_event *event;
@@ -46,6 +54,7 @@ typedef struct Daemon {
     struct Server *server;
     struct Changes *changes;
     struct Reports *reports;
+    MetricsFile metrics;
 
     sd_event_source *settler;
     sd_event_source *timer;

@@ -152,7 +152,8 @@ static void set_probing(Model *model, Unit *unit, bool probing)
 /* That nothing is known yet of a unit just met is no news. */
 static bool is_first_word(const Unit *unit)
 {
-    return (unit->status != STATUS_UNKNOWN && unit->status != STATUS_STARTING) || unit->culprit || unit->trouble;
+    return (unit->status != STATUS_UNKNOWN && unit->status != STATUS_STARTING) || unit->culprit ||
+           unit->trouble;
 }
 
 static void record_status(Model *model, Unit *unit, Status before)

@@ -70,7 +70,8 @@ static void open_incident(Model *model, Unit *unit)
 /* The incident is the cause's, whether or not that has reached its own threshold yet. */
 static void join_incident(Model *model, const Unit *unit, Unit *cause)
 {
-    bool being_started = cause->service.phase == SERVICE_PULLED_DOWN && cause->state->repair.running;
+    bool being_started =
+        cause->service.phase == SERVICE_PULLED_DOWN && cause->state->repair.running;
 
     if (!unit_open_incident(cause) && !keeps_quiet(model, cause) && !being_started) {
         cause->verdict = verdict_reach(model, cause);

@@ -31,6 +31,7 @@ static uint64_t record_start(Model *model, Unit *unit, const char *action, size_
         RECORD(sink, RECORD_BUDGET_CHARGED, .unit = unit->id,
                .until = model_now(model) + unit->config->budget_window);
     unit->verdict = VERDICT_REPAIRING;
+    unit->repairs_started++;
     unit_wait_until(model, unit, model_now(model) + unit->config->repair_timeout);
     return RECORD_BY(sink, actor, RECORD_REPAIR_STARTED, .id = sink_next_id(sink), .unit = unit->id,
                      .incident = incident ? incident->id : 0, .action = action,

@@ -112,6 +112,7 @@ struct Unit {
     Probe *culprit; /* The probe that best explains the status, if one does. */
     usec_t failure_began;
     Verdict verdict;
+    unsigned repairs_started;
     usec_t next_attempt_at; /* Of a repair that is backing off, or of a stop or start. */
     bool hurried;           /* Its probes have had their one early run for this failure. */
 

@@ -10,14 +10,17 @@
 /* A service with a pid file, and a script that restarts it and counts how often it did. */
 static void start_web(const char *more)
 {
-    write_text("restart", "#!/bin/sh\ncd %s\necho \"$PLANARIAN_UNIT\" >>restarts\n"
+    write_text("restart",
+               "#!/bin/sh\ncd %s\necho \"$PLANARIAN_UNIT\" >>restarts\n"
                "[ -s pid ] && kill -KILL $(cat pid) && sleep 0.2\nrm -f health\n"
-               "%s/gym/gym tool serve health 8080 health &\necho $! >pid\n", gym_home(), gym_build());
+               "%s/gym/gym tool serve health 8080 health &\necho $! >pid\n",
+               gym_home(), gym_build());
     must("./restart && rm restarts");
     await_port(8080);
     instance_manifest("units:\n  " WEB ":\n    repair: {command: [%1$s/restart]}\n%2$s"
                       "    probes:\n      alive: {process: %1$s/pid, per: 1s}\n"
-                      "      health: {http: 'http://127.0.0.1:8080/', timeout: 1s}\n", gym_home(), more);
+                      "      health: {http: 'http://127.0.0.1:8080/', timeout: 1s}\n",
+                      gym_home(), more);
 }
 
 static size_t restarts(void)
@@ -92,10 +95,16 @@ SCENARIO(a_maintenance_window_keeps_quiet_until_it_ends)
 SCENARIO(a_restarted_daemon_adopts_a_repair_and_never_runs_a_second)
 {
     write_text("ok", "-");
-    write_text("mend", "#!/bin/sh\ncd %s\necho run >>runs\nuntil [ -e go ]; do sleep 0.05; done\ntouch ok\n", gym_home());
-    instance_manifest("units:\n  service:slow: {repair: {command: [%1$s/mend]}, probes: {p: {file: %1$s/ok}}}\n"
-                      "  service:stuck:\n    repair: {command: 'trap \"\" TERM; sleep 100'}\n    repair_timeout: 500ms\n"
-                      "    budget: {repairs: 1}\n    probes: {p: {file: %1$s/ok}}\n", gym_home());
+    write_text(
+        "mend",
+        "#!/bin/sh\ncd %s\necho run >>runs\nuntil [ -e go ]; do sleep 0.05; done\ntouch ok\n",
+        gym_home());
+    instance_manifest(
+        "units:\n  service:slow: {repair: {command: [%1$s/mend]}, probes: {p: {file: %1$s/ok}}}\n"
+        "  service:stuck:\n    repair: {command: 'trap \"\" TERM; sleep 100'}\n    repair_timeout: "
+        "500ms\n"
+        "    budget: {repairs: 1}\n    probes: {p: {file: %1$s/ok}}\n",
+        gym_home());
     pid_t daemon = instance_start();
     await_status("service:slow", "running");
     await_status("service:stuck", "running");
@@ -117,14 +126,18 @@ SCENARIO(a_restarted_daemon_adopts_a_repair_and_never_runs_a_second)
 SCENARIO(a_webhook_is_retried_and_gets_each_notice_once)
 {
     write_text("ok", "-");
-    write_text("config/planarian.yaml", "tick: 200ms\nbuiltin_units: no\n"
-               "notify: [{webhook: 'http://127.0.0.1:8081/hook/SECRET'}, {command: 'cat >>%s/notices'}]\n", gym_home());
+    write_text(
+        "config/planarian.yaml",
+        "tick: 200ms\nbuiltin_units: no\n"
+        "notify: [{webhook: 'http://127.0.0.1:8081/hook/SECRET'}, {command: 'cat >>%s/notices'}]\n",
+        gym_home());
     instance_manifest("units: {service:a: {probes: {p: {file: %s/ok}}}}", gym_home());
     pid_t daemon = spawn("planariad 2>log");
     eventually(30, run("planarian status 2>&1").status == 0);
 
     must("rm ok");
-    eventually(30, notice_count("opened") == 1 && strstr(run("planarian status").out, "not getting through"));
+    eventually(30, notice_count("opened") == 1 &&
+                       strstr(run("planarian status").out, "not getting through"));
     must("planarian reload");
     write_text("ok", "-");
     eventually(30, notice_count("resolved") == 1);

@@ -20,7 +20,8 @@ SCENARIO(sees_real_services_while_hundreds_of_targets_hang)
     server_start("wedged 9000");
     instance_manifest("units:\n  service:web:\n    probes:\n"
                       "      plain: {http: 'http://127.0.0.1:8080/'}\n"
-                      "      tls: {http: 'https://localhost:8443/', ca_file: %s/ca.pem}\n", gym_home());
+                      "      tls: {http: 'https://localhost:8443/', ca_file: %s/ca.pem}\n",
+                      gym_home());
     must("{ echo units:; for i in $(seq 300); do echo \"  service:hung$i: {probes: {p: "
          "{http: 'http://127.0.0.1:9000/', timeout: 60s}}}\"; done; } >config/units.d/hung.yaml");
     pid_t daemon = instance_start();
@@ -31,7 +32,8 @@ SCENARIO(sees_real_services_while_hundreds_of_targets_hang)
     expect(run("planarian status").status == 3);
     expect(run("planarian status service:nothing").status == 64);
 
-    json_t *result = json_array_get(json_object_get(run_json("planarian probe run service:web/tls --json"), "results"), 0);
+    json_t *result = json_array_get(
+        json_object_get(run_json("planarian probe run service:web/tls --json"), "results"), 0);
     expect_text(json_get_string(result, "output"), "ok\n");
     expect(json_get_number(json_object_get(result, "phases_ms"), "tls") > 0);
     instance_stop(daemon);
@@ -42,14 +44,17 @@ SCENARIO(stale_evidence_is_unknown_but_hides_no_failure)
 {
     write_text("a", "-");
     write_text("b", "-");
-    instance_manifest("units:\n"
-                      "  service:diagnosed:\n    probes:\n      ready: {file: %1$s/a}\n"
-                      "      extra: {file: %1$s/missing, role: diagnostic, per: 1h, stale_after: 1s}\n"
-                      "  service:mixed:\n    probes:\n      quick: {file: %1$s/b}\n"
-                      "      rare: {file: %1$s/a, per: 1h, stale_after: 1s}\n", gym_home());
+    instance_manifest(
+        "units:\n"
+        "  service:diagnosed:\n    probes:\n      ready: {file: %1$s/a}\n"
+        "      extra: {file: %1$s/missing, role: diagnostic, per: 1h, stale_after: 1s}\n"
+        "  service:mixed:\n    probes:\n      quick: {file: %1$s/b}\n"
+        "      rare: {file: %1$s/a, per: 1h, stale_after: 1s}\n",
+        gym_home());
     instance_start();
 
-    eventually(30, streq(json_get_string(probe_json("service:diagnosed", "extra"), "outcome"), "fail"));
+    eventually(30,
+               streq(json_get_string(probe_json("service:diagnosed", "extra"), "outcome"), "fail"));
     eventually(30, json_get_boolean(probe_json("service:diagnosed", "extra"), "stale"));
     await_status("service:diagnosed", "running");
 
@@ -65,11 +70,12 @@ SCENARIO(keeps_to_each_cadence_and_names_the_probes_of_a_slow_tick)
 {
     server_start("health 8080 health requests");
     instance_settings(NULL);
-    instance_manifest("units:\n  service:a:\n    probes:\n"
-                      "      hourly: {http: 'http://127.0.0.1:8080/hourly', per: 1h}\n"
-                      "      quick: {http: 'http://127.0.0.1:8080/quick', per: 100ms}\n"
-                      "      asked: {http: 'http://127.0.0.1:8080/asked', role: diagnostic, per: on-demand}\n"
-                      "      tardy: {command: [sleep, '0.7'], per: 1s, timeout: 20s}\n");
+    instance_manifest(
+        "units:\n  service:a:\n    probes:\n"
+        "      hourly: {http: 'http://127.0.0.1:8080/hourly', per: 1h}\n"
+        "      quick: {http: 'http://127.0.0.1:8080/quick', per: 100ms}\n"
+        "      asked: {http: 'http://127.0.0.1:8080/asked', role: diagnostic, per: on-demand}\n"
+        "      tardy: {command: [sleep, '0.7'], per: 1s, timeout: 20s}\n");
     usec_t began = clock_now(CLOCK_MONOTONIC);
     spawn("planariad 2>log");
 
@@ -89,7 +95,8 @@ SCENARIO(keeps_to_each_cadence_and_names_the_probes_of_a_slow_tick)
 
 SCENARIO(a_bad_reload_changes_nothing_and_a_good_one_keeps_evidence)
 {
-    static const char kept[] = "units:\n  service:a: {probes: {p: {http: 'http://127.0.0.1:8080/', per: 1h}}}\n";
+    static const char kept[] =
+        "units:\n  service:a: {probes: {p: {http: 'http://127.0.0.1:8080/', per: 1h}}}\n";
 
     server_start("health 8080 health requests");
     instance_manifest("%s", kept);

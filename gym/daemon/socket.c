@@ -35,10 +35,11 @@ SCENARIO(silent_and_malformed_requests_hold_up_nobody)
 
     for (int i = 0; i < 100; i++)
         expect(write(connect_as(getuid()), "{\"meth", i % 2 * 6) >= 0);
-    STRV_FOREACH(request, STRV("\n", "[]\n", "{\"method\":7}\n", "\xff\n", "{\"method\":\"dance\"}\n",
-                               "{\"method\":\"suppress\",\"params\":3}\n",
-                               "{\"method\":\"hold\",\"params\":{\"duration_us\":-1}}\n",
-                               "{\"method\":\"probe-run\",\"params\":{\"probes\":[1]}}\n"))
+    STRV_FOREACH(request,
+                 STRV("\n", "[]\n", "{\"method\":7}\n", "\xff\n", "{\"method\":\"dance\"}\n",
+                      "{\"method\":\"suppress\",\"params\":3}\n",
+                      "{\"method\":\"hold\",\"params\":{\"duration_us\":-1}}\n",
+                      "{\"method\":\"probe-run\",\"params\":{\"probes\":[1]}}\n"))
         expect_contains(answer_to(getuid(), *request), "\"exit\":64");
 
     /* It hangs up before its answer is ready. */
@@ -62,9 +63,11 @@ SCENARIO(another_user_reads_statuses_and_nothing_more, .needs_root = true)
 
         expect(strstr(shown, "service:a") && !strstr(shown, "/private"));
     }
-    STRV_FOREACH(command, STRV("reload", "probe run", "probe run service:a", "explain service:a", "hold", "hold service:a",
-                               "suppress service:a", "repair service:a", "clear service:a", "history service:a"))
-        expectf(run(AS_NOBODY "./planarian %s 2>&1", *command).status == 77, "%s was not denied", *command);
+    STRV_FOREACH(command, STRV("reload", "probe run", "probe run service:a", "explain service:a",
+                               "hold", "hold service:a", "suppress service:a", "repair service:a",
+                               "clear service:a", "history service:a"))
+        expectf(run(AS_NOBODY "./planarian %s 2>&1", *command).status == 77, "%s was not denied",
+                *command);
 
     expect_contains(answer_to(65534, xasprintf("%20000s\n", "")), "larger than");
     for (int i = 0; i < 40; i++)

@@ -97,7 +97,7 @@ static void job_finish(Job *job, int status)
     } else {
         failed++;
         printf("FAIL  %s (%.1fs%s)\n%s\n", path, seconds, WIFSIGNALED(status) ? ", cut short" : "",
-               text + usec_sub(log.size, 16 * KIB));
+               text + usec_sub(log.size, 6 * KIB));
     }
     close(job->log);
     isolate_clean(job->directory);

@@ -7,13 +7,14 @@
 #define WEB_WITH(more) "units:\n  service:web: {systemd: web, probes: {health: " HTTP "}" more "}\n"
 #define DB_UNIT "  service:external:db: {probes: {reach: {tcp: 'db:5432', per: 10s}}}\n"
 
-#define HEALTHY_WORLD(manifest)                                  \
+#define HEALTHY_WORLD(manifest)                                   \
     _cleanup_(world_freep) World *world = world_new(1, manifest); \
     world_run(world, SECONDS(6))
 
 #define assert_repairs(id, n_) ck_assert_uint_eq(world_service(world, id)->repairs.n, n_)
 #define assert_status(id, name) ck_assert_str_eq(status_names[world_unit(world, id)->status], name)
-#define assert_verdict(id, name_) ck_assert_str_eq(verdicts[world_unit(world, id)->verdict].name, name_)
+#define assert_verdict(id, name_) \
+    ck_assert_str_eq(verdicts[world_unit(world, id)->verdict].name, name_)
 #define assert_notices(text) ck_assert_str_eq(world_notices(world), text)
 
 static void afflict(World *world, const char *id, Ailment ailment, unsigned seconds)
@@ -33,12 +34,14 @@ static const struct {
     {WEB_WITH(""), SICK, 1, "running", "none", "opened " WEB ", resolved " WEB},
     {WEB_WITH(""), HUNG, 1, "running", "none", "opened " WEB ", resolved " WEB},
     {WEB_WITH(""), BROKEN, 1, "degraded", "still-starting", "opened " WEB ", withheld " WEB},
-    {WEB_WITH(", repair_starting: yes"), BROKEN, 3, "degraded", "gave-up", "opened " WEB ", gave-up " WEB},
+    {WEB_WITH(", repair_starting: yes"), BROKEN, 3, "degraded", "gave-up",
+     "opened " WEB ", gave-up " WEB},
     {WEB_WITH(""), UNASKABLE, 0, "unknown", "probe-broken", "opened " WEB},
     {WEB_WITH(""), UNRESOLVED, 0, "degraded", "name-resolution", "opened " WEB},
     {WEB_WITH(""), SLOW, 0, "running", "none", "warning " WEB},
     {WEB_WITH(", repair: none"), SICK, 0, "degraded", "no-repair", "opened " WEB},
-    {"units: {service:web: {probes: {health: " HTTP "}}}", SICK, 0, "failed", "no-repair", "opened " WEB},
+    {"units: {service:web: {probes: {health: " HTTP "}}}", SICK, 0, "failed", "no-repair",
+     "opened " WEB},
 };
 
 TEST_LOOP(answers_each_kind_of_fault, ELEMENTSOF(faults))
@@ -78,7 +81,8 @@ TEST(a_probe_that_never_passed_repairs_nothing)
     HEALTHY_WORLD(WEB_WITH(""));
 
     world_service(world, WEB)->ailment = SICK;
-    world_reload(world, "units: {service:web: {systemd: web, probes: {health: {http: 'http://web:81/'}}}}");
+    world_reload(
+        world, "units: {service:web: {systemd: web, probes: {health: {http: 'http://web:81/'}}}}");
     world_run(world, USEC_PER_HOUR);
     assert_repairs(WEB, 0);
     assert_verdict(WEB, "never-passed");
@@ -86,7 +90,8 @@ TEST(a_probe_that_never_passed_repairs_nothing)
 
 TEST(a_definite_failure_outranks_stale_evidence_and_diagnostics_never_count)
 {
-    HEALTHY_WORLD("units: {service:web: {probes: {a: " HTTP ", b: {tcp: 'web:1', per: 1h, stale_after: 1min},"
+    HEALTHY_WORLD("units: {service:web: {probes: {a: " HTTP
+                  ", b: {tcp: 'web:1', per: 1h, stale_after: 1min},"
                   " c: {tcp: 'web:2', role: diagnostic}}}}");
 
     world_service(world, WEB)->only_probe = "c";
@@ -119,7 +124,10 @@ TEST(fourteen_dependents_probed_first_cause_one_notice)
 
     buffer_printf(&manifest, "units:\n  device:gateway: {probes: {p: {tcp: 'gw:1', per: 1h}}}\n");
     for (int i = 0; i < 14; i++)
-        buffer_printf(&manifest, "  service:%d: {systemd: s%d, requires: device:gateway, probes: {p: " HTTP "}}\n", i, i);
+        buffer_printf(&manifest,
+                      "  service:%d: {systemd: s%d, requires: device:gateway, probes: {p: " HTTP
+                      "}}\n",
+                      i, i);
     HEALTHY_WORLD(manifest.data);
 
     afflict(world, "device:gateway", BROKEN, 600);
@@ -130,9 +138,11 @@ TEST(fourteen_dependents_probed_first_cause_one_notice)
 
 TEST(a_suppressed_dependency_is_waited_for_and_a_person_told)
 {
-    HEALTHY_WORLD(WEB_WITH(", requires: service:db") "  service:db: {systemd: db, probes: {p: " HTTP "}}\n");
+    HEALTHY_WORLD(WEB_WITH(", requires: service:db") "  service:db: {systemd: db, probes: {p: " HTTP
+                                                     "}}\n");
 
-    model_suppress(world_model(world), world_unit(world, "service:db"), SECONDS(300), false, NULL, &administrator);
+    model_suppress(world_model(world), world_unit(world, "service:db"), SECONDS(300), false, NULL,
+                   &administrator);
     world_run(world, SECONDS(60));
     assert_verdict(WEB, "dependency-unknown");
     ck_assert_int_eq(world_service(world, "service:db")->phase, SERVICE_STOPPED);
@@ -144,7 +154,8 @@ TEST(a_suppressed_dependency_is_waited_for_and_a_person_told)
 
 TEST(a_second_probe_that_passes_makes_the_first_the_suspect)
 {
-    HEALTHY_WORLD("units: {service:web: {systemd: web, probes: {a: " HTTP ", b: {tcp: 'web:1', per: 1h}}}}");
+    HEALTHY_WORLD("units: {service:web: {systemd: web, probes: {a: " HTTP
+                  ", b: {tcp: 'web:1', per: 1h}}}}");
 
     world_service(world, WEB)->only_probe = "a";
     afflict(world, WEB, HUNG, 600);
@@ -171,18 +182,22 @@ TEST(an_overloaded_machine_restarts_nothing)
 
 TEST(hangs_are_repaired_one_at_a_time_but_deaths_do_not_wait)
 {
-    HEALTHY_WORLD(WEB_WITH("") "  service:b: {systemd: b, probes: {p: " HTTP "}}\n  service:c: {systemd: c}\n");
+    HEALTHY_WORLD(WEB_WITH("") "  service:b: {systemd: b, probes: {p: " HTTP
+                               "}}\n  service:c: {systemd: c}\n");
 
-    world_service(world, WEB)->repair_hangs = world_service(world, "service:b")->repair_hangs = true;
+    world_service(world, WEB)->repair_hangs = world_service(world, "service:b")->repair_hangs =
+        true;
     world_service(world, "service:b")->ailment = HUNG;
     afflict(world, WEB, HUNG, 40);
     world_set_phase(world, "service:c", SERVICE_DEAD);
     world_run(world, SECONDS(1));
-    ck_assert_uint_eq(world_service(world, WEB)->repairs.n + world_service(world, "service:b")->repairs.n, 1);
+    ck_assert_uint_eq(
+        world_service(world, WEB)->repairs.n + world_service(world, "service:b")->repairs.n, 1);
     assert_repairs("service:c", 1);
 }
 
-static const ServicePhase left_alone[] = {SERVICE_STOPPED, SERVICE_AUTO_RESTART, SERVICE_QUEUED, SERVICE_DEACTIVATING};
+static const ServicePhase left_alone[] = {SERVICE_STOPPED, SERVICE_AUTO_RESTART, SERVICE_QUEUED,
+                                          SERVICE_DEACTIVATING};
 
 TEST_LOOP(what_a_person_or_systemd_is_doing_is_left_alone, ELEMENTSOF(left_alone))
 {
@@ -212,7 +227,8 @@ TEST(a_crash_loop_is_told_once)
 
 TEST(a_unit_pulled_down_is_started_again_without_an_incident)
 {
-    HEALTHY_WORLD(WEB_WITH(", requires: service:db") "  service:db: {systemd: db, probes: {p: " HTTP "}}\n");
+    HEALTHY_WORLD(WEB_WITH(", requires: service:db") "  service:db: {systemd: db, probes: {p: " HTTP
+                                                     "}}\n");
 
     world_set_phase(world, "service:db", SERVICE_DEAD);
     world_set_phase(world, WEB, SERVICE_PULLED_DOWN);

@@ -6,7 +6,12 @@
 #include "base/parse.h"
 #include "tests/model/world.h"
 
-enum { UNITS = 7, STEPS = 120, BATCHES = 8, RUNS_PER_BATCH = 12 };
+enum {
+    UNITS = 7,
+    STEPS = 120,
+    BATCHES = 8,
+    RUNS_PER_BATCH = 12
+};
 
 static char *random_manifest(Random *random)
 {
@@ -21,11 +26,15 @@ static char *random_manifest(Random *random)
                       systemd ? "systemd: x.service" : "repair: [{command: [/bin/true]}]");
         for (int j = 0; j < i; j++)
             if (random_chance(random, 25))
-                buffer_printf(&text, "%sservice:%s%d", TAKE(separator, ", "), j == 0 ? "external:" : "", j);
-        buffer_printf(&text, "]\n    budget: {repairs: %d, window: 5min}\n", 1 + (int)random_below(random, 4));
-        buffer_printf(&text, "    grace: %d\n    cooling: 30s\n", (int)random_below(random, 3) * 10);
+                buffer_printf(&text, "%sservice:%s%d", TAKE(separator, ", "),
+                              j == 0 ? "external:" : "", j);
+        buffer_printf(&text, "]\n    budget: {repairs: %d, window: 5min}\n",
+                      1 + (int)random_below(random, 4));
+        buffer_printf(&text, "    grace: %d\n    cooling: 30s\n",
+                      (int)random_below(random, 3) * 10);
         buffer_printf(&text, "    repair_starting: %s\n", random_chance(random, 50) ? "yes" : "no");
-        buffer_printf(&text, "    probes: {p: {tcp: 'host:1', per: %d, ", 1 + (int)random_below(random, 20));
+        buffer_printf(&text, "    probes: {p: {tcp: 'host:1', per: %d, ",
+                      1 + (int)random_below(random, 20));
         buffer_printf(&text, "fail_after: %d}}\n", 1 + (int)random_below(random, 3));
     }
     return buffer_take(&text);
@@ -39,7 +48,8 @@ static void meddle(World *world, Unit *unit)
 
     switch (random_below(random, 7)) {
     case 0:
-        model_hold(model, random_chance(random, 80) ? unit->id : NULL, duration, NULL, &administrator);
+        model_hold(model, random_chance(random, 80) ? unit->id : NULL, duration, NULL,
+                   &administrator);
         break;
     case 1:
         model_release(model, unit->id, NULL, &administrator);
@@ -58,7 +68,8 @@ static void meddle(World *world, Unit *unit)
         break;
     default:
         if (unit->config->systemd)
-            world_set_phase(world, unit->id, random_chance(random, 50) ? SERVICE_STOPPED : SERVICE_ACTIVE);
+            world_set_phase(world, unit->id,
+                            random_chance(random, 50) ? SERVICE_STOPPED : SERVICE_ACTIVE);
     }
 }
 
@@ -105,12 +116,14 @@ static void take_a_step(World *world, const char *manifest)
     else if (roll < 60)
         world_service(world, unit->id)->ailment = WELL;
     else if (roll < 70 && unit->config->systemd)
-        world_set_phase(world, unit->id, random_chance(random, 80) ? SERVICE_DEAD : SERVICE_PULLED_DOWN);
+        world_set_phase(world, unit->id,
+                        random_chance(random, 80) ? SERVICE_DEAD : SERVICE_PULLED_DOWN);
     else if (roll < 85)
         meddle(world, unit);
     else
         shake_the_machine(world, manifest);
-    world_run(world, random_chance(random, 30) ? 1 + random_below(random, 50000) : SECONDS(1 + random_below(random, 40)));
+    world_run(world, random_chance(random, 30) ? 1 + random_below(random, 50000)
+                                               : SECONDS(1 + random_below(random, 40)));
 }
 
 /* What a restart would mend is left for the daemon. */
@@ -139,7 +152,8 @@ static void help_where_asked(World *world)
 
         if (unit->status == STATUS_RUNNING || unit_cause(unit))
             continue;
-        if (unit->status != STATUS_STOPPED && !(incident && verdicts[unit->verdict].class == VERDICT_WITHHELD))
+        if (unit->status != STATUS_STOPPED &&
+            !(incident && verdicts[unit->verdict].class == VERDICT_WITHHELD))
             ck_abort_msg("seed %" PRIu64 ": %s is %s (%s), and nobody knows", world->seed, unit->id,
                          status_names[unit->status], verdicts[unit->verdict].name);
         world_repair_by_hand(world, unit->id);
@@ -151,7 +165,8 @@ static bool all_is_well(const World *world)
     VECTOR_FOREACH(unit, world->model->units)
         if ((*unit)->status != STATUS_RUNNING)
             return false;
-    return world->state.incidents.n == 0 && world->state.notices.n == 0 && world->state.agents.n == 0;
+    return world->state.incidents.n == 0 && world->state.notices.n == 0 &&
+           world->state.agents.n == 0;
 }
 
 static size_t simulate(uint64_t seed)

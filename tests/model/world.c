@@ -9,9 +9,10 @@
 #define SETTINGS "builtin_units: false\nnotify: [{command: [/bin/true]}]\n"
 
 /* Check's own assertions each cost a write, which millions of steps cannot afford. */
-#define insist(world, condition, id)                                                          \
-    if (!(condition))                                                                         \
-    ck_abort_msg("seed %" PRIu64 ", %s, at %s: %s", (world)->seed, id, FORMAT_DURATION((world)->awake), #condition)
+#define insist(world, condition, id)                                   \
+    if (!(condition))                                                  \
+    ck_abort_msg("seed %" PRIu64 ", %s, at %s: %s", (world)->seed, id, \
+                 FORMAT_DURATION((world)->awake), #condition)
 
 const Actor administrator = {.administrator = true};
 
@@ -62,7 +63,9 @@ static void report_phase(World *world, Service *service)
         return;
     if (service->phase != SERVICE_ACTIVE && service->troubled_since == 0)
         service->troubled_since = steady_now(world);
-    model_service_changed(world->model, unit, &(ServiceState){service->phase, service->invocation, world->boottime - service->started_at});
+    model_service_changed(world->model, unit,
+                          &(ServiceState){service->phase, service->invocation,
+                                          world->boottime - service->started_at});
 }
 
 void world_set_phase(World *world, const char *id, ServicePhase phase)
@@ -82,14 +85,16 @@ void world_set_phase(World *world, const char *id, ServicePhase phase)
 static bool is_down(const Service *service)
 {
     return service->phase != SERVICE_ACTIVE ||
-           (service->ailment != WELL && service->ailment != UNASKABLE && service->ailment != SLOW && !service->only_probe);
+           (service->ailment != WELL && service->ailment != UNASKABLE && service->ailment != SLOW &&
+            !service->only_probe);
 }
 
 static bool has_dependency_down(World *world, const UnitConfig *unit)
 {
     VECTOR_FOREACH(edge, unit->edges)
         if (edge->confidence >= CONFIDENCE_TRAVERSABLE &&
-            (is_down(world_service(world, edge->unit)) || has_dependency_down(world, config_find_unit(world->config, edge->unit))))
+            (is_down(world_service(world, edge->unit)) ||
+             has_dependency_down(world, config_find_unit(world->config, edge->unit))))
             return true;
     return false;
 }
@@ -121,7 +126,8 @@ static void check_repair(World *world, const Unit *unit)
 
     insist(world, in_window <= unit->config->budget_repairs, unit->id);
     insist(world, dead || (service->phase == SERVICE_ACTIVE && (hung || failing)), unit->id);
-    insist(world, !state_hold(&world->state, unit->id) && !state_hold(&world->state, NULL), unit->id);
+    insist(world, !state_hold(&world->state, unit->id) && !state_hold(&world->state, NULL),
+           unit->id);
     insist(world, !unit->state->override && !unit->config->external, unit->id);
     check_dependencies(world, service, unit->config);
 }
@@ -129,15 +135,20 @@ static void check_repair(World *world, const Unit *unit)
 static ProbeResult result_for(World *world, const Probe *probe)
 {
     static const Outcome outcomes[AILMENT_COUNT] = {
-        [SICK] = OUTCOME_FAIL,       [HUNG] = OUTCOME_TIMEOUT,    [BROKEN] = OUTCOME_FAIL, [SILENT] = OUTCOME_TIMEOUT,
-        [UNASKABLE] = OUTCOME_ERROR, [UNRESOLVED] = OUTCOME_FAIL, [SLOW] = OUTCOME_WARN};
+        [SICK] = OUTCOME_FAIL,      [HUNG] = OUTCOME_TIMEOUT,    [BROKEN] = OUTCOME_FAIL,
+        [SILENT] = OUTCOME_TIMEOUT, [UNASKABLE] = OUTCOME_ERROR, [UNRESOLVED] = OUTCOME_FAIL,
+        [SLOW] = OUTCOME_WARN};
     const Service *service = world_service(world, probe->unit->id);
-    Ailment ailment = !service->only_probe || streq(service->only_probe, probe->config->name) ? service->ailment : WELL;
-    ProbeResult result = {outcomes[ailment], ailment == UNRESOLVED ? FAULT_RESOLUTION : FAULT_OTHER, PHASE_READ, .detail = "as made up"};
+    Ailment ailment = !service->only_probe || streq(service->only_probe, probe->config->name)
+                          ? service->ailment
+                          : WELL;
+    ProbeResult result = {outcomes[ailment], ailment == UNRESOLVED ? FAULT_RESOLUTION : FAULT_OTHER,
+                          PHASE_READ, .detail = "as made up"};
 
     if (world->overloaded)
         result.outcome = OUTCOME_TIMEOUT;
-    else if (outcome_is_good(result.outcome) && (service->phase != SERVICE_ACTIVE || has_dependency_down(world, probe->unit->config)))
+    else if (outcome_is_good(result.outcome) &&
+             (service->phase != SERVICE_ACTIVE || has_dependency_down(world, probe->unit->config)))
         result.outcome = OUTCOME_FAIL;
     return result;
 }
@@ -152,7 +163,8 @@ static void drop_probe(World *world, const Probe *probe)
 static void on_effect(const Effect *effect, void *userdata)
 {
     World *world = userdata;
-    Pending pending = {*effect, .seq = world->state.seq, .ordered_at = world->awake, .by_hand = world->person_asks,
+    Pending pending = {*effect, .seq = world->state.seq, .ordered_at = world->awake,
+                       .by_hand = world->person_asks,
                        .due = world->boottime + 1000 + random_below(&world->random, 20000)};
 
     if (effect->kind == EFFECT_DROP_PROBE)
@@ -204,7 +216,8 @@ static bool act(World *world, Pending *pending)
     Service *service = effect->kind == EFFECT_NOTIFY ? NULL : world_service(world, pending->text);
 
     if (!pending->started) {
-        if (store_status(world->store)->usage.head.seq < pending->seq && store_flush(world->store) < 0) {
+        if (store_status(world->store)->usage.head.seq < pending->seq &&
+            store_flush(world->store) < 0) {
             report_end(world, pending, "not durable");
             return false;
         }
@@ -214,12 +227,14 @@ static bool act(World *world, Pending *pending)
             VECTOR_PUSH(service->repairs, pending->ordered_at);
         world->last_acted_on = MAX(world->last_acted_on, effect->id);
         pending->started = true;
-        pending->due = world->boottime + (service && service->repair_hangs ? USEC_PER_HOUR : 100000);
+        pending->due =
+            world->boottime + (service && service->repair_hangs ? USEC_PER_HOUR : 100000);
         return true;
     }
 
     if (service)
-        world_set_phase(world, service->id, effect->kind == EFFECT_STOP ? SERVICE_STOPPED : SERVICE_ACTIVE);
+        world_set_phase(world, service->id,
+                        effect->kind == EFFECT_STOP ? SERVICE_STOPPED : SERVICE_ACTIVE);
     report_end(world, pending, !service && world->notices_fail ? "nobody answers" : NULL);
     return false;
 }
@@ -271,7 +286,8 @@ void world_run(World *world, usec_t duration)
 
         wait = MIN(wait, MIN(until_tick, end - world->awake));
         VECTOR_FOREACH(pending, world->pending)
-            if (usec_sub(pending->due, world->boottime) <= wait && (!first || pending->due < first->due))
+            if (usec_sub(pending->due, world->boottime) <= wait &&
+                (!first || pending->due < first->due))
                 first = pending;
         if (first)
             wait = usec_sub(first->due, world->boottime);
@@ -309,12 +325,16 @@ static void start_daemon(World *world)
 {
     _cleanup_free_ char *boot_id = xasprintf("boot %u", world->boot);
 
-    ck_assert_int_eq(store_open_io(NULL, fake_disk_io(world->disk), JOURNAL_SIZE_MIN, &world->state, NULL, &world->store), 0);
-    insist(world, store_status(world->store)->health == STORE_OK, store_status(world->store)->problem);
+    ck_assert_int_eq(store_open_io(NULL, fake_disk_io(world->disk), JOURNAL_SIZE_MIN, &world->state,
+                                   NULL, &world->store),
+                     0);
+    insist(world, store_status(world->store)->health == STORE_OK,
+           store_status(world->store)->problem);
     insist(world, world->state.seq >= world->last_acted_on, "the journal");
 
     world->sink = (Sink){.state = &world->state, .write = on_record, .userdata = world};
-    bool rebooted = sink_start_clock(&world->sink, boot_id, world->boottime, world->realtime) && world->boot > 0;
+    bool rebooted = sink_start_clock(&world->sink, boot_id, world->boottime, world->realtime) &&
+                    world->boot > 0;
     world->model = model_new(&world->sink, rebooted, on_effect, world);
     model_configure(world->model, world->config, &world->conditions);
     for (size_t i = world->state.agents.n; i-- > 0;)
@@ -354,8 +374,13 @@ void world_crash(World *world, bool reboot)
     for (Service **service = services; *service; service++) {
         (*service)->troubled_since = 0;
         if (reboot)
-            **service = (Service){(*service)->id, (*service)->ailment, (*service)->only_probe, SERVICE_ACTIVE,
-                                  (*service)->invocation + 1, world->boottime, .repairs = (*service)->repairs,
+            **service = (Service){(*service)->id,
+                                  (*service)->ailment,
+                                  (*service)->only_probe,
+                                  SERVICE_ACTIVE,
+                                  (*service)->invocation + 1,
+                                  world->boottime,
+                                  .repairs = (*service)->repairs,
                                   .repairs_forgiven = (*service)->repairs_forgiven};
     }
     start_daemon(world);
@@ -405,7 +430,12 @@ World *world_new(uint64_t seed, const char *manifest)
 {
     World *world = new0(World, 1);
 
-    *world = (World){seed, {seed}, USEC_PER_DAY, 20000 * USEC_PER_DAY, .disk = fake_disk_new(seed), .config = must_config(SETTINGS, manifest)};
+    *world = (World){seed,
+                     {seed},
+                     USEC_PER_DAY,
+                     20000 * USEC_PER_DAY,
+                     .disk = fake_disk_new(seed),
+                     .config = must_config(SETTINGS, manifest)};
     start_daemon(world);
     return world;
 }
