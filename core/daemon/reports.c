@@ -1,5 +1,6 @@
 #include "core/daemon/reports.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -89,6 +90,8 @@ static int on_timer(sd_event_source *timer, usec_t now, void *userdata)
     Daemon *daemon = userdata;
 
     free(emit(daemon));
+    /* A report, like a status, is built from many small pieces whose memory would stay ours. */
+    malloc_trim(0);
     timer_set_after(timer, daemon->config->settings.report.per);
     return 0;
 }

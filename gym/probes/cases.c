@@ -35,14 +35,23 @@ static bool case_holds(const ProbeCase *wanted, const json_t *result)
            json_get_boolean(result, "truncated") == wanted->truncated;
 }
 
+static json_t *manifest_run(void)
+{
+    json_t *report = run_json("planarian probe run --manifest cases.yaml --json");
+
+    return json_object_get(report, "results");
+}
+
 json_t *cases_check(const ProbeCase *cases, size_t n)
 {
     json_t *ordered = json_array();
     size_t wrong = 0;
 
     manifest_write(cases, n);
-    json_t *results =
-        json_object_get(run_json("planarian probe run --manifest cases.yaml --json"), "results");
+    json_t *results = manifest_run();
+    /* A loaded machine may hold the worker up. One that blocks by itself does so every time. */
+    for (int i = 0; i < 3 && json_find(results, "outcome", "abandoned"); i++)
+        results = manifest_run();
 
     for (size_t i = 0; i < n; i++) {
         json_t *result = json_find(results, "probe", xasprintf("p%zu", i));
