@@ -503,6 +503,7 @@ gym_gym_SOURCES = \
 	gym/conditions/users.c \
 	gym/conditions/window.c \
 	gym/daemon/healing.c \
+	gym/daemon/manual.c \
 	gym/daemon/observing.c \
 	gym/daemon/socket.c \
 	gym/daemon/views.c \
@@ -598,13 +599,21 @@ EXTRA_DIST = \
 	debian/rules \
 	debian/source/format \
 	dev \
+	docs/architecture.md \
 	docs/boot.md \
 	docs/changes.md \
+	docs/contributing.md \
 	docs/desktop.md \
+	docs/fleet.md \
+	docs/guide.md \
+	docs/healing.md \
 	docs/journal-format.md \
 	docs/journal.md \
 	docs/migrating.md \
+	docs/nixos.md \
+	docs/planariad.8.scd \
 	docs/planarian-watchdog.8.scd \
+	docs/planarian.1.scd \
 	docs/planarian.yaml.5.scd \
 	docs/recipes.md \
 	docs/reports.md \
@@ -614,6 +623,8 @@ EXTRA_DIST = \
 	gym/beds/image.sh \
 	gym/beds/qemu-disks.sh \
 	gym/demo \
+	nix/module.nix \
+	nix/package.nix \
 	packages/bench.txt \
 	packages/build.txt \
 	packages/deb.txt \

@@ -1,0 +1,25 @@
+/* What is shipped beside the programs keeps up with them. */
+#include "base/strv.h"
+#include "gym/harness/shell.h"
+
+SCENARIO(the_man_page_names_every_command)
+{
+    const char *page = read_text(xasprintf("%s/docs/planarian.1.scd", gym_source()));
+    char **commands = strv_split(
+        must("planarian --help | sed -n 's/^  \\([a-z].*[a-z]\\)   *[A-Z].*/\\1/p'"), "\n");
+
+    expect(strv_contains(commands, "probe run"));
+    STRV_FOREACH(command, commands) {
+        expect_contains(page, xasprintf("*%s*", *command));
+        expect_contains(must("planarian %s --help", *command), "--json");
+    }
+}
+
+SCENARIO(the_nix_files_parse)
+{
+    need_program("nix-instantiate");
+    expect_contains(must("cd %s/nix && NIX_STATE_DIR=%s/nix nix-instantiate --store dummy:// "
+                         "--parse package.nix module.nix",
+                         gym_source(), gym_home()),
+                    "planarian check");
+}
