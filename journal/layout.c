@@ -38,7 +38,7 @@ static char *resolve(const char *path)
     char *resolved = realpath(path, NULL);
     const char *parent = dirname(head);
 
-    if (resolved || streq(parent, path))
+    if (resolved || strcmp(parent, path) == 0)
         return resolved ?: xstrdup(path);
 
     _cleanup_free_ char *above = resolve(parent);
