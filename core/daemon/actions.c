@@ -156,6 +156,9 @@ static void send_notice(bool durable, void *userdata)
 {
     Action *action = userdata;
 
+    /* A loop that has ended takes no new source. The next daemon sends the notice. */
+    if (sd_event_get_state(action->daemon->event) == SD_EVENT_FINISHED)
+        return;
     if (action->agent_id != 0) {
         start_agent(action);
         return;
@@ -218,7 +221,7 @@ bool actions_busy(const Actions *actions)
     const Action *action;
 
     LIST_FOREACH(action, &actions->list, link)
-        if (action->webhook)
+        if (action->kind == EFFECT_NOTIFY && !action->agent)
             return true;
     return false;
 }

@@ -108,7 +108,7 @@ SCENARIO(the_watchdog_takes_over_from_a_frozen_daemon_in_any_state)
 
 SCENARIO(the_watchdog_leaves_a_live_daemon_alone_and_the_client_sees_its_work)
 {
-    make_generation("slow", 200, "sleep 4.5");
+    make_generation("slow", 200, "[ $PLANARIAN_ACTION = revert ] || sleep 4.5");
 
     pid_t daemon = generations_start("  lease: 3s", NULL), watchdog = spawn("planarian-watchdog");
     must("planarian apply slow");
