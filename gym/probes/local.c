@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "gym/harness/instance.h"
 #include "gym/probes/cases.h"
 
 SCENARIO(file_probes)
@@ -138,4 +139,22 @@ SCENARIO(btrfs_counts_no_inodes, .needs_root = true)
     expect_text(must("stat -f -c %%c volume"), "0");
     CHECK_CASES({"filesystem: $HOME/volume", "pass"},
                 {"filesystem: $HOME/volume, min_free_inodes: 1000", "pass"});
+}
+
+SCENARIO(a_read_only_remount_opens_and_closes_an_incident, .needs_root = true)
+{
+    must("mkdir disk && mount -t tmpfs none disk");
+    instance_manifest("units: {device:fs-root: {cooling: 1s, probes: {space: {filesystem: %s/disk, "
+                      "min_free: 1, timeout: 20s}}}}",
+                      gym_home());
+    pid_t daemon = instance_start();
+    await_status("device:fs-root", "running");
+
+    must("mount -o remount,ro disk");
+    eventually(30, incident_on("device:fs-root"));
+    throughout(1, json_get_integer(incident_on("device:fs-root"), "repairs") == 0);
+    expect(!strstr(must("planarian journal show --json"), "RepairStarted"));
+    must("mount -o remount,rw disk");
+    eventually(30, !incident_on("device:fs-root"));
+    instance_stop(daemon);
 }
