@@ -70,7 +70,7 @@ SCENARIO(ordinary_programs_work)
 }
 
 /* Each needs little time by itself, but all at once would share the CPU until their deadlines. */
-SCENARIO(hundreds_come_due_together)
+SCENARIO(hundreds_come_due_together, .alone = true)
 {
     enum {
         EACH = 200
@@ -79,10 +79,9 @@ SCENARIO(hundreds_come_due_together)
 
     server_start("health 8080");
     for (size_t i = 0; i < EACH; i++) {
-        cases[3 * i] = (ProbeCase){"command: 'sleep 0.02', timeout: 5s", "pass"};
-        cases[3 * i + 1] =
-            (ProbeCase){"filesystem: /, min_free: 0, read_only: true, timeout: 5s", "pass"};
-        cases[3 * i + 2] = (ProbeCase){"http: 'http://127.0.0.1:8080/', timeout: 5s", "pass"};
+        cases[3 * i] = (ProbeCase){"command: 'sleep 0.02'", "pass"};
+        cases[3 * i + 1] = (ProbeCase){"filesystem: /, min_free: 0, read_only: true", "pass"};
+        cases[3 * i + 2] = (ProbeCase){"http: 'http://127.0.0.1:8080/'", "pass"};
     }
     cases_check(cases, 3 * EACH);
 }
