@@ -80,16 +80,13 @@ static size_t resumes(void)
     return count_text(qemu_must("planarian journal show --json"), "\"Resumed\"");
 }
 
-static void sleep_and_wake(void)
+/* Once a boot: the emulator wakes at once from any later sleep. */
+static void sleep_and_wake(const char *command)
 {
-    /* First behind logind's back, then through it. Each is reported once. */
-    qemu_must("rtcwake --mode mem --seconds 5");
-    eventually(120, resumes() == 1);
-    qemu_must("rtcwake --mode no --seconds 30 && systemctl suspend");
-    eventually(300, resumes() == 2);
+    qemu_must("%s", command);
+    eventually(300, resumes() > 0);
     eventually(120, qemu_run("systemctl is-active suspend.target sleep.target").status != 0);
-    throughout(3, resumes() == 2);
-    eventually(120, vm_status_is("service:indexer", "running"));
+    throughout(3, resumes() == 1);
 }
 
 /* The tick is an hour, so only events can move anything. */
@@ -113,7 +110,11 @@ QEMU_SCENARIO(devices_battery_and_sleep)
 
     plug_and_unplug();
     switch_power();
-    sleep_and_wake();
+    /* The alarm is set last, however slowly logind gets there. */
+    qemu_write("/usr/lib/systemd/system-sleep/alarm",
+               "#!/bin/sh\ntest $1 = post || rtcwake --mode no --seconds 15\n");
+    sleep_and_wake("chmod +x /usr/lib/systemd/system-sleep/alarm && systemctl suspend");
+    eventually(120, vm_status_is("service:indexer", "running"));
     expect(json_array_size(
                json_object_get(qemu_json("planarian incidents --all --json"), "incidents")) == 0);
 }
@@ -130,7 +131,7 @@ static long reported(const char *probe, const char *word)
     return strtol(strstr(output, word) + strlen(word), NULL, 10);
 }
 
-QEMU_SCENARIO(the_shipped_unit_enforces_the_sandbox_limits)
+QEMU_SCENARIO(sandbox_limits_and_an_unannounced_sleep)
 {
     /* Each of them stays within every limit that applies to a single process. */
     qemu_write("/usr/local/bin/greedy",
@@ -175,4 +176,6 @@ QEMU_SCENARIO(the_shipped_unit_enforces_the_sandbox_limits)
     expect_text(qemu_must("systemctl show -P MainPID planariad"), daemon);
     eventually(120, vm_status_is("service:greedy", "running"));
     eventually(120, qemu_run("pgrep greedy").status == 1);
+
+    sleep_and_wake("rtcwake --mode mem --seconds 10");
 }
