@@ -41,7 +41,8 @@ static bool device_matches(sd_device *device, char *const *properties)
     return true;
 }
 
-/* One walk over the subsystems that any unit names serves all of them. */
+/* One walk over the subsystems that any unit names serves all of them. Returns whether the
+ * result can be kept: a walk that failed looks just like one that found nothing. */
 static int devices_read(Devices *devices, Conditions *conditions)
 {
     _cleanup_(sd_device_enumerator_unrefp) sd_device_enumerator *walk = NULL;
@@ -58,8 +59,9 @@ static int devices_read(Devices *devices, Conditions *conditions)
     if (r < 0)
         return r;
 
+    bool any = sd_device_enumerator_get_device_first(walk);
     VECTOR_FOREACH(wish, devices->wishes) {
-        sd_device *device = sd_device_enumerator_get_device_first(walk);
+        sd_device *device = any ? sd_device_enumerator_get_device_first(walk) : NULL;
 
         while (device && !device_matches(device, wish->properties))
             device = sd_device_enumerator_get_device_next(walk);
@@ -70,7 +72,7 @@ static int devices_read(Devices *devices, Conditions *conditions)
 
     strv_free(conditions->units_with_device);
     conditions->units_with_device = units.items;
-    return 0;
+    return any;
 }
 
 /* Any event leads to a new walk, so it does not matter that a storm loses some. */
@@ -96,7 +98,7 @@ static void devices_watch(Devices *devices)
 
 void devices_update(Devices *devices, Conditions *conditions)
 {
-    int r = 0;
+    int r = 1;
 
     if (devices->current)
         return;
@@ -109,7 +111,7 @@ void devices_update(Devices *devices, Conditions *conditions)
         conditions->units_with_device = strv_free(conditions->units_with_device);
     if (r < 0)
         log_errno(LOG_DEBUG, r, "Cannot list devices");
-    devices->current = r >= 0 && devices->monitor;
+    devices->current = r > 0 && devices->monitor;
 }
 
 void devices_done(Devices *devices)

@@ -50,6 +50,12 @@ NSPAWN_SCENARIO(sway_shows_a_fullscreen_inhibitor)
     login_must(first, "%s fullscreen enable", swaymsg);
     eventually(30, foreground_is(first, "fullscreen-inhibitor"));
     expect(foreground_is(second, ""));
+
+    /* A compositor that stalls has not said that the film is over. */
+    login_must(first, "kill -STOP %s", sway);
+    throughout(3, foreground_is(first, "fullscreen-inhibitor"));
+    login_must(first, "kill -CONT %s", sway);
+
     login_must(first, "%s workspace 2", swaymsg);
     eventually(30, foreground_is(first, ""));
     login_must(first, "%s workspace 1", swaymsg);
@@ -109,6 +115,11 @@ NSPAWN_SCENARIO(asking_starts_nothing_and_the_reader_is_distrusted)
     eventually(60, !streq(reader_pid(alice), reader) && *reader_pid(alice));
     eventually(30, foreground_is(alice, "gamemode"));
 
+    nspawn_must("systemctl stop planariad");
+    expect_text(nspawn_must("systemctl show -P Result planariad"), "success");
+    expect_text(reader_pid(alice), "");
+    nspawn_must("systemctl start planariad");
+    eventually(30, *reader_pid(alice));
     log_out(alice);
     eventually(30, !*reader_pid(alice));
 }

@@ -157,7 +157,7 @@ QEMU_SCENARIO(sandbox_limits_and_an_unannounced_sleep)
               "units:\n  service:greedy:\n    probes:\n"
               "      there: {file: /etc/passwd, timeout: 30s}\n"
               "      cpu: &greedy\n"
-              "        {command: [greedy, cpu], role: diagnostic, per: on-demand, timeout: 4min}\n"
+              "        {command: [greedy, cpu], role: diagnostic, per: on-demand, timeout: 9min}\n"
               "      memory: {<<: *greedy, command: [greedy, memory]}\n"
               "      processes: {<<: *greedy, command: [greedy, processes]}\n");
     qemu_must("systemctl start planariad");
