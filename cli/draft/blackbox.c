@@ -126,7 +126,7 @@ static json_t *join_patterns(const Node *list, const char *first, const char *be
     else
         NODE_FOREACH_ITEM(item, list)
             buffer_printf(&joined, "%s%s(?:%s))", joined.size > 0 ? between : first, before,
-                          (*item)->text ?: "");
+                          node_text(*item) ?: "");
     if (joined.size == 0)
         return NULL;
     return json_textf("%s%s", strpbrk(joined.data, "^$") ? "(?-m)" : "", joined.data);

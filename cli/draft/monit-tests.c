@@ -1,6 +1,10 @@
 /* cli/draft/monit-tests.c: Monit's tests of files, processes and the machine, as probes. */
 #include <ctype.h>
+#include <mntent.h>
+#include <stdio.h>
 
+#include "base/strv.h"
+#include "cli/draft/monit-programs.h"
 #include "cli/draft/monit.h"
 
 json_t *monit_duration(Statement *statement)
@@ -163,4 +167,78 @@ json_t *monit_test_probe(const Subject *subject, Statement *test, const char **r
     json_auto_t *probe = json_copy(subject->probe) ?: json_object();
     *ret_name = local_test(subject->type, test, probe);
     return *ret_name && test->at == test->end ? TAKE_PTR(probe) : NULL;
+}
+
+static json_t *mount_point_of(const char *path)
+{
+    _cleanup_free_ char *device = realpath(path, NULL);
+    json_t *found = NULL;
+
+    if (!startswith(path, "/dev/") || streq(path, "/dev/shm"))
+        return json_text(path);
+
+    FILE *mounts = setmntent("/proc/self/mounts", "re");
+    for (struct mntent *mount; mounts && device && !found && (mount = getmntent(mounts));) {
+        _cleanup_free_ char *source = realpath(mount->mnt_fsname, NULL);
+
+        if (streq(source, device))
+            found = json_text(mount->mnt_dir);
+    }
+    if (mounts)
+        endmntent(mounts);
+    return found;
+}
+
+static json_t *program_probe(const Subject *subject, Statement *statement)
+{
+    json_t *timeout = json_string("5min");
+    Program program = {0};
+
+    monit_program_take(statement, &program, &timeout, subject->draft);
+    _cleanup_strv_ char **argv = program.argv;
+    if (argv && !program.as_user)
+        return json_pack("{ss so so sb}", "#",
+                         "Monit ran this as root. Here it has no privileges and cannot write.",
+                         "command", json_strv(argv), "timeout", timeout, "network", true);
+    json_decref(timeout);
+    return NULL;
+}
+
+json_t *monit_existence_probe(const Subject *subject, Statement *statement)
+{
+    CheckType type = subject->type;
+
+    if (type == CHECK_PROGRAM)
+        return program_probe(subject, statement);
+    if (statement_accept(statement, "matching match"))
+        return json_pack("{s[ssso]}", "command", "pgrep", "-f", "--",
+                         json_text(statement_take(statement)));
+    if (statement_accept(statement, "interface"))
+        return json_pack("{so}", "link", json_text(statement_take(statement)));
+    if (!statement_accept(statement, "path pidfile"))
+        return NULL;
+
+    statement_operator(statement);
+    const char *path = statement_take(statement);
+    if (type == CHECK_FILESYSTEM) /* Space is judged only where a test asks. */
+        return json_pack("{so si}", "filesystem", mount_point_of(path), "min_free", 0);
+    return json_pack("{so}", type == CHECK_PROCESS ? "process" : "file", json_text(path));
+}
+
+json_t *monit_cycles(Statement *test)
+{
+    Statement tail = *test;
+    const char *unit;
+
+    if (test->end - test->at < 3 ||
+        (tail.at = test->end - 1, !statement_sees(&tail, "cycle cycles")))
+        return NULL;
+    tail.at = test->end -= 2;
+
+    double window = statement_number(&tail, &unit);
+    tail.at = test->end - 1;
+    if (test->end - test->at < 3 || !statement_sees(&tail, "time times"))
+        return json_textf("%.0f", window);
+    tail.at = test->end -= 2;
+    return json_textf("%.0f/%.0f", statement_number(&tail, &unit), window);
 }

@@ -1,8 +1,6 @@
 #include "cli/draft/monit.h"
 
 #include <ctype.h>
-#include <mntent.h>
-#include <stdio.h>
 
 #include "base/strv.h"
 #include "cli/draft/monit-programs.h"
@@ -98,62 +96,6 @@ static void read_setting(Import *import, Statement statement)
     omit_statement(import, whole, hint);
 }
 
-static json_t *mount_point_of(const char *path)
-{
-    _cleanup_free_ char *device = realpath(path, NULL);
-    json_t *found = NULL;
-
-    if (!startswith(path, "/dev/") || streq(path, "/dev/shm"))
-        return json_text(path);
-
-    FILE *mounts = setmntent("/proc/self/mounts", "re");
-    for (struct mntent *mount; mounts && device && !found && (mount = getmntent(mounts));) {
-        _cleanup_free_ char *source = realpath(mount->mnt_fsname, NULL);
-
-        if (streq(source, device))
-            found = json_text(mount->mnt_dir);
-    }
-    if (mounts)
-        endmntent(mounts);
-    return found;
-}
-
-static json_t *program_probe(Import *import, Statement *statement)
-{
-    json_t *timeout = json_string("5min");
-    Program program = {0};
-
-    monit_program_take(statement, &program, &timeout, import->draft);
-    _cleanup_strv_ char **argv = program.argv;
-    if (argv && !program.as_user)
-        return json_pack("{ss so so sb}", "#",
-                         "Monit ran this as root. Here it has no privileges and cannot write.",
-                         "command", json_strv(argv), "timeout", timeout, "network", true);
-    json_decref(timeout);
-    return NULL;
-}
-
-static json_t *existence_probe(Import *import, Statement *statement)
-{
-    CheckType type = import->check.subject.type;
-
-    if (type == CHECK_PROGRAM)
-        return program_probe(import, statement);
-    if (statement_accept(statement, "matching match"))
-        return json_pack("{s[ssso]}", "command", "pgrep", "-f", "--",
-                         json_text(statement_take(statement)));
-    if (statement_accept(statement, "interface"))
-        return json_pack("{so}", "link", json_text(statement_take(statement)));
-    if (!statement_accept(statement, "path pidfile"))
-        return NULL;
-
-    statement_operator(statement);
-    const char *path = statement_take(statement);
-    if (type == CHECK_FILESYSTEM) /* Space is judged only where a test asks. */
-        return json_pack("{so si}", "filesystem", mount_point_of(path), "min_free", 0);
-    return json_pack("{so}", type == CHECK_PROCESS ? "process" : "file", json_text(path));
-}
-
 /* Takes the probe. One that a check would refuse is an omission. */
 static bool add_test(Import *import, Statement statement, Test test)
 {
@@ -196,7 +138,7 @@ static void begin_check(Import *import, Statement statement)
     if (type == CHECK_HOST && statement_accept(&statement, "address"))
         check->subject.host = statement_take(&statement);
     if (check_types[type].probe_name) {
-        json_t *probe = existence_probe(import, &statement);
+        json_t *probe = monit_existence_probe(&check->subject, &statement);
 
         if (add_test(import, whole,
                      (Test){check_types[type].probe_name, probe, type != CHECK_PROGRAM}))
@@ -205,25 +147,6 @@ static void begin_check(Import *import, Statement statement)
     if (statement.at < statement.end)
         omit_statement(import, (Statement){statement.at, statement.end, statement.at->origin},
                        "not understood");
-}
-
-/* Cuts "3 cycles" or "3 times 5 cycles" off the end of a test. */
-static json_t *take_cycles(Statement *test)
-{
-    Statement tail = *test;
-    const char *unit;
-
-    if (test->end - test->at < 3 ||
-        (tail.at = test->end - 1, !statement_sees(&tail, "cycle cycles")))
-        return NULL;
-    tail.at = test->end -= 2;
-
-    double window = statement_number(&tail, &unit);
-    tail.at = test->end - 1;
-    if (test->end - test->at < 3 || !statement_sees(&tail, "time times"))
-        return json_textf("%.0f", window);
-    tail.at = test->end -= 2;
-    return json_textf("%.0f/%.0f", statement_number(&tail, &unit), window);
 }
 
 static bool read_budget(Import *import, Statement test)
@@ -244,7 +167,7 @@ static bool read_budget(Import *import, Statement test)
 static bool add_condition(Import *import, Statement whole, Statement test, bool repairs)
 {
     Check *check = &import->check;
-    json_auto_t *cycles = take_cycles(&test);
+    json_auto_t *cycles = monit_cycles(&test);
     Statement connection = test;
     Test made = {.repairs = repairs};
 

@@ -29,11 +29,16 @@ typedef struct Subject {
     Draft *draft;
 } Subject;
 
+/* Takes what follows a check's name. */
+json_t *monit_existence_probe(const Subject *subject, Statement *statement);
+
 /* Both turn what stands between "if" and "then", less its cycles, into a probe and a name for it.
  * NULL if there is no such probe. */
 json_t *monit_test_probe(const Subject *subject, Statement *test, const char **ret_name);
 json_t *monit_connection_probe(const Subject *subject, Statement *test, const char **ret_name);
 
+/* Cuts "3 cycles" or "3 times 5 cycles" off the end of a test, as a fail_after; or is NULL. */
+json_t *monit_cycles(Statement *test);
 /* Takes a number and its unit of time, as a manifest's duration. */
 json_t *monit_duration(Statement *statement);
 /* Takes "= PATTERN" or "!= PATTERN". A match must pass if the test fails without one. */

@@ -30,9 +30,9 @@ static json_t *postgresql_probe(const char *host, const char *port)
 
     if (!port && !name)
         return NULL;
-    return json_pack("{s[s so so ss ss] ss sb}", "command", "pg_isready", "-h", json_text(where),
+    return json_pack("{s[s so so ss ss] ss ss sb}", "command", "pg_isready", "-h", json_text(where),
                      "-p", json_text(port ?: strrchr(name, '.') + 1), "-U", "postgres", "-t", "0",
-                     "exit_codes", "monitoring", "network", port != NULL);
+                     "exit_codes", "monitoring", "timeout", "5s", "network", port != NULL);
 }
 
 json_t *protocol_probe(const char *protocol, const char *host, const char *port)

@@ -55,7 +55,7 @@ static void read_file(Loader *loader, const char *path, bool named, Reader reade
 {
     _cleanup_close_ int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | (named ? 0 : O_NONBLOCK));
     _cleanup_(buffer_done) Buffer text = {0};
-    struct stat st;
+    struct stat st = {0};
     int r = fd < 0 || fstat(fd, &st) < 0 ? -errno : 0;
 
     if (r == 0 && (size_t)st.st_size > MANIFEST_SIZE_MAX)
@@ -119,6 +119,9 @@ static void read_instance(Loader *loader, const Request *request)
     const Places *places = request->places;
     bool trusted = is_trusted(loader, places->config);
 
+    if (trusted && access(places->config, F_OK) < 0)
+        loader_warn(loader, WHOLE_FILE(places->config),
+                    "there is no such folder, so the defaults apply");
     if (trusted)
         read_instance_file(loader, places->settings, settings_read);
     if (!loader->config->settings.sandbox_user)

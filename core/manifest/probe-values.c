@@ -166,10 +166,11 @@ static bool read_exchange(const Value *value)
         return false;
     value_read_record(value, &step);
 
-    _cleanup_free_ char *send = step.send, *expect = step.expect;
-    if (node->items.items[1] == node_get(node, "expect"))
-        dialog_add(value->field, &(Exchange){.expect = TAKE_PTR(step.expect)});
-    dialog_add(value->field, &step);
+    bool expects_first = strcasecmp(node->items.items[0]->text, "expect") == 0;
+    dialog_add(value->field, &(Exchange){.expect = expects_first ? step.expect : NULL});
+    dialog_add(value->field, &(Exchange){step.send, expects_first ? NULL : step.expect});
+    free(step.send);
+    free(step.expect);
     return true;
 }
 

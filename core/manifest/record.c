@@ -160,8 +160,7 @@ static void read_key(Loader *loader, const Key *key, const Node *name, const Nod
     } else if (node->type != NODE_MAPPING) {
         value_mistake(&value, "must be a mapping; write each entry as \"NAME: …\", with no dash");
     } else {
-        NODE_FOREACH_PAIR(pair, node)
-        {
+        NODE_FOREACH_PAIR(pair, node) {
             value.name = pair[0];
             read_one(&value, pair[1]);
         }
@@ -185,8 +184,7 @@ void record_read(Loader *loader, const Key *keys, unsigned kinds, const Node *ma
     if (mapping->type != NODE_MAPPING && !node_is_null(mapping))
         loader_mistake(loader, mapping, "expected keys here, such as \"%s:\"", keys->name);
 
-    NODE_FOREACH_PAIR(pair, mapping)
-    {
+    NODE_FOREACH_PAIR(pair, mapping) {
         const Key *key = key_find(keys, pair[0]->text, kinds);
 
         if (loader->stopped)

@@ -62,7 +62,7 @@ static const char *judge_key(Buffer *text)
 static char *fetch(const char *path, Judge judge, Buffer *text)
 {
     _cleanup_close_ int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-    struct stat st;
+    struct stat st = {0};
     int r = fd < 0 || fstat(fd, &st) < 0 ? -errno : 0;
 
     if (r == 0 && !S_ISREG(st.st_mode))
