@@ -11,10 +11,14 @@
 static bool opens_with(const Key *keys, const char *text)
 {
     char **lines = strv_split(text, "\n");
+    size_t indent = strspn(text, " "); /* A block in a list is indented as a whole. */
 
-    STRV_FOREACH(line, lines)
-        if (!strchr("# -", **line) && !startswith(*line, "x-"))
-            return strchr(*line, ':') && key_find(keys, strsep(line, ":"), 0);
+    STRV_FOREACH(line, lines) {
+        char *key = *line + MIN(indent, strlen(*line));
+
+        if (!strchr("# -", *key) && !startswith(key, "x-"))
+            return strchr(key, ':') && key_find(keys, strsep(&key, ":"), 0);
+    }
     return false;
 }
 
