@@ -70,6 +70,9 @@ static usec_t observe_windows(Daemon *daemon)
     Circumstances *circumstances = &daemon->model->circumstances;
     usec_t realtime = daemon->sink.now.time, next = USEC_INFINITY, change;
 
+    /* A window's time zone goes through the environment, which the other thread may be reading. */
+    if (reloader_is_reading(daemon->reloader))
+        return USEC_INFINITY;
     circumstances->open_windows.n = 0;
     VECTOR_FOREACH(window, daemon->config->settings.maintenance) {
         if (window_is_open(window, realtime, &change))

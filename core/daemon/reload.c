@@ -238,6 +238,11 @@ void reloader_reload(Reloader *reloader, Request *request)
         start_next(reloader);
 }
 
+bool reloader_is_reading(const Reloader *reloader)
+{
+    return reloader->thread_runs;
+}
+
 Reloader *reloader_new(Daemon *daemon)
 {
     Reloader *reloader = new0(Reloader, 1);

@@ -13,5 +13,8 @@ Reloader *reloader_new(Daemon *daemon);
 /* Accepts and returns NULL. */
 Reloader *reloader_free(Reloader *reloader);
 
+/* Whether its thread is at work. */
+bool reloader_is_reading(const Reloader *reloader);
+
 /* Answers the request, if there is one. A request with a "manifest" is a `desired accept`. */
 void reloader_reload(Reloader *reloader, Request *request);

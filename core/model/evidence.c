@@ -123,12 +123,15 @@ void model_probe_done(Model *model, Probe *probe, const ProbeResult *result)
 
     probe->outstanding = false;
     probe_schedule(model, probe);
+    if (TAKE(probe->overtaken, false) && result->fault != FAULT_PROCESS_DEAD)
+        model_process_exited(model, probe);
     unit_touch(model, probe->unit);
 }
 
 /* The pid file has the last word: it may name a successor by now. */
 void model_process_exited(Model *model, Probe *probe)
 {
+    probe->overtaken = probe->outstanding;
     if (probe->unit->probing)
         model_run_probe(model, probe);
 }

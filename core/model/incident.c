@@ -12,14 +12,14 @@ static IncidentType incident_type_for(const Unit *unit)
     return unit->config->storage != STORAGE_NONE ? INCIDENT_STORAGE : INCIDENT_UNIT;
 }
 
-static void tell(Model *model, const Unit *unit, const char *event)
+static void tell(Model *model, const Unit *unit, uint64_t incident, const char *event)
 {
     _cleanup_free_ char *detail = unit_describe(unit),
                         *verdict = model_explain_verdict(model, unit);
     _cleanup_free_ char *summary = xasprintf(
         "%s is %s (%s). %s", unit->id, status_names[unit->status], detail ?: "no detail", verdict);
 
-    sink_notify(model->sink, event, unit->state->incident->id, unit->id, summary);
+    sink_notify(model->sink, event, incident, unit->id, summary);
 }
 
 static bool needs_a_person(const Incident *incident)
@@ -44,7 +44,7 @@ static void record_verdict(Model *model, const Unit *unit, bool just_told)
 
     _cleanup_free_ char *words = model_explain_verdict(model, unit);
     if (gives_up || (verdict->class == VERDICT_WITHHELD && !just_told && !needs_a_person(incident)))
-        tell(model, unit, gives_up ? "gave-up" : "withheld");
+        tell(model, unit, incident->id, gives_up ? "gave-up" : "withheld");
     RECORD(model->sink, gives_up ? RECORD_GAVE_UP : RECORD_REPAIR_WITHHELD,
            .incident = incident->id, .unit = unit->id, .verdict = verdict->name, .detail = words);
 }
@@ -58,12 +58,14 @@ static bool keeps_quiet(const Model *model, const Unit *unit)
 static void open_incident(Model *model, Unit *unit)
 {
     const Incident *cooling = unit->state->incident;
+    uint64_t id = cooling ? cooling->id : sink_id_after_notice(model->sink);
     _cleanup_free_ char *detail = unit_describe(unit);
 
+    tell(model, unit, id, cooling ? "regressed" : "opened");
     RECORD(model->sink, cooling ? RECORD_INCIDENT_REGRESSED : RECORD_INCIDENT_OPENED,
-           .incident = cooling ? cooling->id : sink_next_id(model->sink), .unit = unit->id,
-           .type = incident_type_names[incident_type_for(unit)], .detail = detail);
-    tell(model, unit, cooling ? "regressed" : "opened");
+           .incident = id, .unit = unit->id, .type = incident_type_names[incident_type_for(unit)],
+           .detail = detail);
+
     record_verdict(model, unit, true);
 }
 
@@ -137,9 +139,9 @@ static void heal(Model *model, const Unit *unit, const Incident *incident)
     _cleanup_free_ char *summary = xasprintf("%s is running again, after %s.", unit->id,
                                              FORMAT_DURATION(now - incident->opened_at));
 
+    sink_notify(model->sink, "resolved", incident->id, unit->id, summary);
     RECORD(model->sink, RECORD_INCIDENT_HEALED, .incident = incident->id, .unit = unit->id,
            .until = now + unit->config->cooling);
-    sink_notify(model->sink, "resolved", incident->id, unit->id, summary);
 }
 
 void incident_update(Model *model, Unit *unit)

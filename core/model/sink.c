@@ -47,9 +47,10 @@ void sink_raise(Sink *sink, IncidentType type, const char *target, const char *d
     if (state_unit(sink->state, target)->incident)
         return;
 
-    uint64_t id = RECORD(sink, RECORD_INCIDENT_OPENED, .incident = sink_next_id(sink),
-                         .unit = target, .type = incident_type_names[type], .detail = detail);
+    uint64_t id = sink_id_after_notice(sink);
     sink_notify(sink, "opened", id, target, detail);
+    RECORD(sink, RECORD_INCIDENT_OPENED, .incident = id, .unit = target,
+           .type = incident_type_names[type], .detail = detail);
 }
 
 void sink_resolve(Sink *sink, const Actor *actor, const char *target, const char *detail)
@@ -60,9 +61,8 @@ void sink_resolve(Sink *sink, const Actor *actor, const char *target, const char
         return;
 
     uint64_t id = unit->incident->id;
-    bool announced = unit->incident->phase == INCIDENT_COOLING;
+    if (unit->incident->phase == INCIDENT_OPEN)
+        sink_notify(sink, "resolved", id, target, detail);
     RECORD_BY(sink, actor, RECORD_INCIDENT_CLOSED, .incident = id, .unit = target,
               .detail = detail);
-    if (!announced)
-        sink_notify(sink, "resolved", id, target, detail);
 }

@@ -34,7 +34,15 @@ uint64_t sink_record_by(Sink *sink, const Actor *actor, Record *record);
  * whether it is. From then on, the steady clock is CLOCK_BOOTTIME plus state->clock_offset. */
 bool sink_start_clock(Sink *sink, const char *boot_id, usec_t boottime, usec_t realtime);
 
-/* Queues a notice for a person. The daemon sends it, even if another process queued it. */
+/* The id of what is recorded right after the next notice. */
+static inline uint64_t sink_id_after_notice(const Sink *sink)
+{
+    return sink_next_id(sink) + 1;
+}
+
+/* Queues a notice for a person. The daemon sends it, even if another process queued it. Queue it
+ * before recording what it tells: a write torn between the two then repeats it, and loses nothing.
+ */
 void sink_notify(Sink *sink, const char *event, uint64_t incident, const char *target,
                  const char *summary);
 

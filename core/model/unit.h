@@ -62,6 +62,7 @@ typedef struct Probe {
     usec_t interval; /* Its cadence on the present power source. */
     usec_t asked_at;
     bool outstanding;
+    bool overtaken; /* Its process exited during the run, which may not have seen that. */
 
     Evidence evidence;
     char recent[RECENT_RESULTS]; /* Each an Outcome plus one, the latest last. */
