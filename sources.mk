@@ -478,6 +478,8 @@ gym_gym_SOURCES = \
 	gym/bench/checkers.c \
 	gym/bench/checkers.h \
 	gym/bench/cost.c \
+	gym/bench/death.c \
+	gym/bench/many-units.c \
 	gym/bench/meter.c \
 	gym/bench/meter.h \
 	gym/bench/stuck.c \

@@ -171,10 +171,8 @@ static ServicePhase phase_while_down(const Course *course, const UnitFacts *fact
         *detail = streq(facts->load_state, "not-found") ? "no such unit" : "cannot be loaded";
         return SERVICE_MISSING;
     }
-    if (course->job) {
-        *detail = "waiting to start";
+    if (course->job)
         return SERVICE_QUEUED;
-    }
 
     switch (course->ending) {
     case ENDING_UNSEEN:

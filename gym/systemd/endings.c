@@ -44,7 +44,7 @@ static const struct {
     {"needs-broken", "[Unit]\nRequires=once.service\nAfter=once.service\n" SLEEPS,
      "systemctl restart once", "pulled-down: "},
     {"queued", "[Unit]\nAfter=slow.service\n" SLEEPS, STOP "; systemctl --no-block start slow $u",
-     "queued: waiting to start"},
+     "queued: "},
 };
 
 static char *start_cases(void)
