@@ -88,8 +88,8 @@ static int sessions_read(Conditions *conditions)
         qsort(found.sessions.items, found.sessions.n, sizeof(Session), session_compare);
 
     sessions_clear(conditions);
-    conditions->sessions = found.sessions;
-    found = (Conditions){0};
+    conditions->sessions.items = TAKE_PTR(found.sessions.items);
+    conditions->sessions.n = TAKE(found.sessions.n, 0);
     return 0;
 }
 

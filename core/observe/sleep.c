@@ -85,7 +85,7 @@ static int watch_clocks(Sleep *watch, sd_event *event)
     if (r < 0)
         return r;
     sd_event_source_set_io_fd_own(watch->clock_jump, true);
-    fd = -1;
+    (void)TAKE_FD(fd);
     return sd_event_source_set_priority(watch->clock_jump, SD_EVENT_PRIORITY_IMPORTANT);
 }
 

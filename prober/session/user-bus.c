@@ -119,6 +119,7 @@ static bool gnome_hides_banners(UserBus *user)
         return user->banners_hidden;
 
     /* dconf reads its file directly. Without GIO_USE_VFS, GLib may start gvfsd. */
+    /* NOLINTNEXTLINE(cert-env33-c): the command is a constant. */
     FILE *output = popen("GIO_USE_VFS=local gsettings get org.gnome.desktop.notifications "
                          "show-banners 2>/dev/null </dev/null",
                          "re");
