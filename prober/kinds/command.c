@@ -147,7 +147,7 @@ static void judge(Attempt *attempt, int status)
 static int run(Attempt *attempt, int *ret_status)
 {
     int ends[2];
-    pid_t pid;
+    pid_t pid = 0;
 
     if (pipe2(ends, O_CLOEXEC) < 0)
         return -errno;
