@@ -487,6 +487,7 @@ gym_gym_SOURCES = \
 	gym/boot/boot-report.c \
 	gym/boot/health-report.c \
 	gym/boot/loader.c \
+	gym/boot/reboot.c \
 	gym/changes/apply.c \
 	gym/changes/bed.c \
 	gym/changes/bed.h \

@@ -240,7 +240,7 @@ static void power_on(void)
     struct sockaddr_un address = {AF_UNIX};
 
     snprintf(address.sun_path, sizeof address.sun_path, "%s/port", directory);
-    emulator = spawn("env -C %s nice %s", directory, command_line);
+    emulator = spawn("env -C %s %s", directory, command_line);
     port = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     eventually(60, connect(port, (struct sockaddr *)&address, sizeof address) == 0);
     qemu_await_boot();
