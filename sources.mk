@@ -614,6 +614,7 @@ EXTRA_DIST = \
 	docs/journal.md \
 	docs/migrating.md \
 	docs/nixos.md \
+	docs/performance.md \
 	docs/planariad.8.scd \
 	docs/planarian-watchdog.8.scd \
 	docs/planarian.1.scd \
