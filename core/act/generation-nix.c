@@ -178,10 +178,11 @@ static int promote(const Site *site, const Generation *generation)
     if (r < 0)
         return r;
 
+    /* NixOS has an entry of its own for it now, which ours must not shadow. */
     r = loader_open(&loader, site->home, site->boot_directory);
     if (r == -ENOENT)
         return 0;
-    if (r < 0 || (r = loader_release(&loader)) < 0)
+    if (r < 0 || (r = loader_release(&loader) ?: loader_confirm(&loader)) < 0)
         log_error("%s", loader.error);
     return r;
 }

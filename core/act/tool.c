@@ -52,7 +52,7 @@ int tool_run_full(char *const *argv, char **ret_output, int *ret_status)
     _cleanup_close_ int output = memfd_create("output", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     _cleanup_close_ int errors = memfd_create("errors", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     int status;
-    pid_t pid;
+    pid_t pid = 0;
 
     if (ret_status)
         *ret_status = -1;

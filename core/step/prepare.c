@@ -89,7 +89,7 @@ static int build_override(Job *job, Generation **ret)
     if (r == 0)
         r = generation_load(job->site.backend, out, ret);
     /* Not every program says why it could not write. */
-    if (r < 0)
+    if (r != 0)
         return job_has_room(job, MIB, 1) ? r : -ENOSPC;
 
     _cleanup_free_ char *kept = job_path(job, "overrides", (*ret)->id);

@@ -5,8 +5,8 @@
 #include "core/api/notice.h"
 #include "core/watchdog/probing.h"
 
-/* No record will ever have this number. */
-#define ALERT_AGENT UINT64_MAX
+/* No record will ever have this number, and the daemon's boot inspection has the one above. */
+#define ALERT_AGENT (UINT64_MAX - 1)
 
 static void on_command_done(const AgentResult *result, void *event)
 {

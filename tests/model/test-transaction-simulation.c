@@ -9,6 +9,7 @@
 #include "core/store/replay.h"
 #include "core/store/store.h"
 #include "tests/journal/fake-disk.h"
+#include "tests/store/quiet.h"
 #include "tests/test.h"
 
 enum {
@@ -403,6 +404,7 @@ TEST_LOOP(ends_whole_or_under_the_interlock, 6)
 {
     World world = {.random = {_i}, .faults = true, .disk = fake_disk_new(_i), .one_shot = -1};
 
+    log_to_file();
     reboot(&world);
     for (int i = 0; i < ROUNDS + CALM_ROUNDS; i++) {
         world.faults = i < ROUNDS;
