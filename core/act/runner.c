@@ -97,7 +97,10 @@ char *runner_describe_site(const Settings *settings)
 
 static void add_transaction(json_t *job, const Transaction *transaction)
 {
-    json_object_set_new(job, "transaction", json_textf("%" PRIu64, transaction->id));
+    /* It names files, which may outlast this journal and its ids. */
+    json_object_set_new(
+        job, "transaction",
+        json_textf("%" PRIu64 "-%" PRIu64, transaction->id, transaction->opened / USEC_PER_SEC));
     set_text(job, "generation", transaction->generation);
     set_text(job, "override", transaction->override);
     set_text(job, "base", transaction->base);

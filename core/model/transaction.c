@@ -229,6 +229,9 @@ static void leave_built(Changer *changer, const ChangeView *view, const Transact
     if (before.unheard > 0 &&
         !waited(changer, transaction, MIN(changer->times.timeout, EVIDENCE_WAIT_MAX)))
         return;
+    /* An excuse leaves a unit unguarded, so one that is only starting gets time to pass. */
+    if (before.doubtful > 0 && !waited(changer, transaction, changer_patience(changer)))
+        return;
 
     VECTOR_FOREACH(unit, view->units)
         if (unit->health != HEALTH_PASSING)

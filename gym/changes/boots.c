@@ -94,7 +94,8 @@ static void ask_for_admission(void)
     _cleanup_close_ int fd = socket(AF_UNIX, SOCK_STREAM, 0);
     Buffer reply = {0};
 
-    expect(api_socket_connect(fd, "run/socket") == 0 && fd_write_all(fd, request, strlen(request)) == 0);
+    expect(api_socket_connect(fd, "run/socket") == 0 &&
+           fd_write_all(fd, request, strlen(request)) == 0);
     fd_read_all(fd, 4096, &reply);
     expect_contains(buffer_text(&reply), "pending");
 }
@@ -104,11 +105,13 @@ static char *add_nix_system(const char *name)
 {
     const char *home = gym_home();
 
-    write_text("system/bin/switch-to-configuration", "#!/bin/sh\necho %s $1 >>%s/switches\n", name, home);
-    write_text("system/boot.json",
-               "{\"org.nixos.bootspec.v1\": {\"kernel\": \"%s/good/kernel\", \"init\": \"/%s/init\", "
-               "\"kernelParams\": [\"quiet\"]}}",
-               home, name);
+    write_text("system/bin/switch-to-configuration", "#!/bin/sh\necho %s $1 >>%s/switches\n", name,
+               home);
+    write_text(
+        "system/boot.json",
+        "{\"org.nixos.bootspec.v1\": {\"kernel\": \"%s/good/kernel\", \"init\": \"/%s/init\", "
+        "\"kernelParams\": [\"quiet\"]}}",
+        home, name);
     return must("nix-store --add system");
 }
 

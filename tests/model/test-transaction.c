@@ -215,6 +215,8 @@ static const struct {
     {"the last evidence must follow the settling", CHECKING "+1 silent +31 idle",
      BUILT "Activating Checking"},
     {"an old failure is not blamed", "sick " PROMOTED "ok", CHECKED "Promoted Committed"},
+    {"a unit that is starting is waited for", "doubtful apply ok ok +9 idle healthy ok sick +10",
+     CHECKED "Reverting"},
     {"units are probed before Reverted", CHECKING "sick +10 silent healthy ok +5",
      CHECKED "Reverting"},
     {"a sick fallback is reverted to once", CHECKING "sick +10 ok +10 idle", CHECKED REVERTED},
