@@ -177,7 +177,6 @@ libcore_a_SOURCES = \
 	core/api/method-probe.c \
 	core/api/method-sessions.c \
 	core/api/method-status.c \
-	core/api/method-zz.c \
 	core/api/methods.c \
 	core/api/methods.h \
 	core/api/notice.c \
