@@ -295,7 +295,8 @@ static void hop_start(Attempt *attempt)
     if (!transfer_open(&http->transfer, (TlsPeer){attempt, http->origin.host, http->foreign}))
         return;
     if (!attempt->spec->unix_socket || http->foreign)
-        dial_host(&http->dial, attempt, next->host, next->port, on_connected);
+        (http->proxy ? dial_proxy : dial_host)(&http->dial, attempt, next->host, next->port,
+                                               on_connected);
     else if (transfer_use_path(&http->transfer, attempt->spec->unix_socket))
         request_send(attempt);
 }
