@@ -622,6 +622,7 @@ EXTRA_DIST = \
 	docs/reports.md \
 	docs/security.md \
 	docs/systemd.md \
+	gym/README.md \
 	gym/beds/battery.asl \
 	gym/beds/image.sh \
 	gym/beds/qemu-disks.sh \
