@@ -110,6 +110,8 @@ void mirror_publish(Mirror *mirror)
           strv_equal(requires, state->requires))))
         return;
 
+    if (state->phase != SERVICE_UNOBSERVED)
+        mirror->manager->tell_at = 0;
     free((char *)state->detail);
     strv_free(state->requires);
     *state = (ServiceState){

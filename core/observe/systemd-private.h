@@ -56,6 +56,7 @@ struct ServiceManager {
     LIST_HEAD(, ServiceJob) jobs;
     Recall *recall;
 
+    usec_t tell_at; /* When the due watches must be told at the latest. */
     bool endings_unseen;
     bool untidy;
     bool shutting_down;

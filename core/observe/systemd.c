@@ -11,6 +11,7 @@ enum {
     QUESTIONS_MAX = 8,
     USER_SIGNALS_MAX = 20000,
 };
+#define BATCH_INTERVAL (250 * USEC_PER_MSEC)
 #define USER_SIGNALS_INTERVAL (10 * USEC_PER_SEC)
 
 static void carry_on(ServiceManager *manager);
@@ -96,16 +97,27 @@ static void tell_of_shutdown(ServiceManager *manager)
         manager->events.shutdown(now, manager->events.userdata);
 }
 
+/* First reports go out in batches while more are to come, since each batch may cost the listener
+ * a pass over all its units. A change never waits. */
 static void tell_watches(ServiceManager *manager)
 {
+    usec_t now = clock_now(CLOCK_MONOTONIC);
+
+    if (TAILQ_EMPTY(&manager->due))
+        return;
+    if (!TAILQ_EMPTY(&manager->queue) && now < manager->tell_at) {
+        timer_set_at(manager->later, manager->tell_at);
+        return;
+    }
+
+    manager->tell_at = now + BATCH_INTERVAL;
     for (ServiceWatch *watch; (watch = TAILQ_FIRST(&manager->due));) {
         ServiceState state = watch->mirror->state;
 
         TAILQ_REMOVE(&manager->due, watch, in_due);
         watch->due = false;
         if (state.phase == SERVICE_ACTIVE)
-            state.running_for =
-                usec_sub(clock_now(CLOCK_MONOTONIC), watch->mirror->facts.active_enter);
+            state.running_for = usec_sub(now, watch->mirror->facts.active_enter);
         watch->changed(&state, watch->userdata);
     }
 }

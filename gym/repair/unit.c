@@ -38,8 +38,8 @@ NSPAWN_SCENARIO(repairs_after_a_bus_restart_and_a_reexec_and_repairs_the_bus)
     nspawn_must("systemctl kill -s KILL web");
     eventually(30, bed_notices("resolved", "service:web") == 1);
 
-    /* With nobody left to knock on its socket, only planarian can bring the bus back. */
-    nspawn_must("systemctl stop systemd-logind && systemctl kill -s KILL dbus");
+    /* With no socket to knock on, only planarian can bring the bus back. */
+    nspawn_must("rm /run/dbus/system_bus_socket && systemctl kill -s KILL dbus");
     eventually(30, bed_notices("resolved", "service:bus") == 1);
     expect(json_get_integer(incident_on("service:bus"), "repairs") == 1);
 }
