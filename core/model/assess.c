@@ -169,10 +169,22 @@ static void record_status(Model *model, Unit *unit, Status before)
            .detail = detail);
 }
 
+/* A unit may be in one trouble for days and then meet another, to which old passes of its
+ * dependencies say nothing. */
+static bool failure_is_new(const Unit *unit, Trouble before)
+{
+    const Probe *culprit = unit->culprit;
+
+    if (!unit->trouble || unit->failure_began == 0)
+        return unit->trouble;
+    return before && (culprit ? culprit->failing_since && culprit->passed_at > unit->failure_began
+                              : unit->trouble > before);
+}
+
 void unit_assess(Model *model, Unit *unit)
 {
     Status before = unit->status;
-    bool was_entangled = unit->trouble && unit->dependencies.n > 0;
+    Trouble trouble_before = unit->trouble;
 
     override_expire(model, unit);
     repair_enforce_timeout(model, unit);
@@ -186,7 +198,7 @@ void unit_assess(Model *model, Unit *unit)
         unit_wait_until(model, unit, unit->service_since + MANAGER_PATIENCE))
         unit->trouble = TROUBLE_NONE;
 
-    if (unit->trouble && unit->failure_began == 0)
+    if (failure_is_new(unit, trouble_before))
         unit->failure_began =
             (unit->culprit ? unit->culprit->failing_since : 0) ?: model_now(model);
     if (unit_is_healed(unit) || status_is_resting(unit->status)) {
@@ -197,6 +209,10 @@ void unit_assess(Model *model, Unit *unit)
     if (unit->status_since == 0 ? is_first_word(unit) : unit->status != before)
         record_status(model, unit, before);
 
-    model->entangled += (unit->trouble && unit->dependencies.n > 0) - was_entangled;
-    model->needs_diagnosis |= unit->has_dependents || unit->dependencies.n > 0;
+    /* The graph is walked only for news of a unit in trouble, or of one that lies below such. */
+    if (unit->dependencies.n > 0) {
+        model->entangled += !!unit->trouble - !!trouble_before;
+        model->needs_diagnosis |= unit->trouble || trouble_before;
+    }
+    model->needs_diagnosis |= unit->evidence_wanted_since != 0;
 }

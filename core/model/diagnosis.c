@@ -123,7 +123,6 @@ static void place_in_order(Model *model, Unit *root)
             continue;
         }
         step->next++;
-        (*dependency)->has_dependents = true;
         if ((*dependency)->mark == UNVISITED) {
             (*dependency)->mark = ON_PATH;
             VECTOR_PUSH(path, (PathStep){*dependency});
@@ -138,7 +137,7 @@ void diagnosis_link(Model *model)
         Unit *unit = *each;
 
         unit->dependencies.n = 0;
-        unit->has_dependents = false;
+        unit->evidence_wanted_since = 0;
         unit->mark = UNVISITED;
         unit->below = (Below){.oldest_evidence = USEC_INFINITY};
         add_declared_edges(model, unit);
@@ -216,7 +215,9 @@ void diagnosis_run(Model *model)
         Unit *unit = model->dependency_order.items[i];
         usec_t wanted = unit->evidence_wanted_since;
 
-        model_refresh(model, unit, wanted);
+        /* One that is known to be down has had its early run for this incident. */
+        if (!unit_open_incident(unit) || !(unit->trouble || status_is_failing(unit->status)))
+            model_refresh(model, unit, wanted);
         if (unit->trouble)
             wanted = MAX(wanted, unit->failure_began);
         VECTOR_FOREACH(dependency, unit->dependencies)

@@ -98,8 +98,11 @@ static void follow_process(Model *model, Probe *probe, const ProbeResult *result
         unit->died_at = unit->died_at ?: model_now(model);
         unit->invocation = 0;
     } else if (result->pid > 0 && invocation != unit->invocation) {
+        /* Unless the old process was seen dead, it may have answered anything until now. */
+        usec_t since = unit->died_at != 0 ? probe->evidence.asked_at + 1 : probe->asked_at;
+
         if (unit->invocation != 0 || unit->died_at != 0)
-            unit_begin(model, unit, MAX(probe->evidence.asked_at + 1, unit->fresh_from));
+            unit_begin(model, unit, MAX(since, unit->fresh_from));
         unit->invocation = invocation;
         unit->died_at = 0;
     }

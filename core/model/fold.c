@@ -9,13 +9,11 @@ static int incident_type_from_record(const Record *record)
 
 static int apply_to_probe(UnitState *unit, const Record *record)
 {
-    ProbeMemory *probe = unit_state_probe(unit, record->probe);
-
     if (!record->probe || (record->kind == RECORD_PASSED && record->fingerprint == 0))
         return -EBADMSG;
-    if (!probe)
-        probe = VECTOR_PUSH(unit->probes, (ProbeMemory){xstrdup(record->probe)});
 
+    ProbeMemory *probe =
+        unit_state_probe(unit, record->probe) ?: unit_state_add_probe(unit, record->probe);
     if (record->kind == RECORD_PASSED) {
         probe->passed_as = record->fingerprint;
         probe->passed_for = record->invocation;

@@ -52,7 +52,7 @@ static void record_verdict(Model *model, const Unit *unit, bool just_told)
 static bool keeps_quiet(const Model *model, const Unit *unit)
 {
     return model->circumstances.shutting_down || model->circumstances.sleeping ||
-           unit_is_in_maintenance(model, unit);
+           unit_is_in_maintenance(model, unit) || override_awaits_start(model, unit);
 }
 
 static void open_incident(Model *model, Unit *unit)

@@ -47,8 +47,6 @@ void diagnosis_run(Model *model);
 Verdict verdict_reach(Model *model, Unit *unit);
 /* Why a repair cannot mend this probe's failure; VERDICT_REPAIR if it can. */
 Verdict verdict_on_probe(const Model *model, const Probe *probe);
-/* Why nothing may be done to the unit unasked just now; VERDICT_REPAIR if something may. */
-Verdict verdict_on_timing(Model *model, Unit *unit);
 bool unit_is_in_maintenance(const Model *model, const Unit *unit);
 
 /* incident.c */
@@ -66,6 +64,8 @@ void repair_reconcile(Model *model, UnitState *unit);
 /* override.c */
 void override_expire(Model *model, Unit *unit);
 void override_enforce(Model *model, Unit *unit);
+/* Whether it has just been lifted, and its start is on the way. */
+bool override_awaits_start(const Model *model, const Unit *unit);
 usec_t holds_expire(Model *model);
 
 /* notice.c */

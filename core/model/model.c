@@ -169,10 +169,10 @@ usec_t model_settle(Model *model)
         unit_assess(model, model->dirty.items[i]);
     if (model->needs_diagnosis)
         diagnosis_run(model);
-    for (size_t i = 0; i < model->dirty.n; i++) {
+    for (size_t i = 0; i < model->dirty.n; i++)
         override_enforce(model, model->dirty.items[i]);
+    for (size_t i = 0; i < model->dirty.n; i++)
         incident_update(model, model->dirty.items[i]);
-    }
     VECTOR_FOREACH(unit, model->dirty)
         (*unit)->dirty = false;
     model->dirty.n = 0;

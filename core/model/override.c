@@ -27,7 +27,7 @@ const char *model_suppress(Model *model, Unit *unit, usec_t duration, bool until
     RECORD_BY(model->sink, actor, RECORD_SUPPRESSED, .unit = unit->id,
               .until = end_of(model, duration), .duration = duration,
               .boot_id = until_boot ? model->sink->state->boot_id : NULL, .reason = reason);
-    unit->next_attempt_at = 0;
+    unit->follows_by = 0;
     unit_touch(model, unit);
     return NULL;
 }
@@ -39,7 +39,7 @@ static void lift(Model *model, const char *id, bool start, const char *reason, c
     RECORD_BY(model->sink, actor, RECORD_LIFTED, .unit = id, .reason = reason,
               .start = start && unit && unit->config->systemd);
     if (unit) {
-        unit->next_attempt_at = 0;
+        unit->follows_by = 0;
         unit_begin(model, unit, model_now(model));
     }
 }
@@ -74,9 +74,10 @@ static void issue(Model *model, Unit *unit, RecordKind record, EffectKind effect
     const Circumstances *circumstances = &model->circumstances;
 
     if (model->config->settings.observe_only || circumstances->blocked ||
-        circumstances->shutting_down || unit_wait_until(model, unit, unit->next_attempt_at))
+        circumstances->shutting_down || unit_wait_until(model, unit, unit->follows_by))
         return;
-    unit->next_attempt_at = model_now(model) + ENFORCE_AGAIN_AFTER;
+    unit->follows_by = model_now(model) + ENFORCE_AGAIN_AFTER;
+    unit_wait_until(model, unit, unit->follows_by);
     RECORD(model->sink, record, .unit = unit->id);
     EFFECT(model, effect, .unit = unit);
 }
@@ -87,21 +88,23 @@ void override_enforce(Model *model, Unit *unit)
     bool up = phase == SERVICE_ACTIVE || phase == SERVICE_ACTIVATING || phase == SERVICE_QUEUED ||
               phase == SERVICE_AUTO_RESTART;
 
-    if (unit->state->override && up) {
+    if (unit->state->override && up)
         issue(model, unit, RECORD_STOP_ISSUED, EFFECT_STOP);
-    } else if (unit->state->owed_start && phase != SERVICE_UNOBSERVED &&
-               phase != SERVICE_DEACTIVATING) {
-        /* One start is owed, not a running unit: it may be masked, or be stopped again by hand. */
-        if (!unit->desired || unit->next_attempt_at != 0) {
-            if (!unit->desired || phase != SERVICE_STOPPED ||
-                !unit_wait_until(model, unit, unit->next_attempt_at))
-                RECORD(model->sink, RECORD_RESTORED, .unit = unit->id);
-        } else {
-            issue(model, unit, RECORD_START_ISSUED, EFFECT_START);
-        }
-    } else if (unit->state->override) {
-        unit->next_attempt_at = MIN(unit->next_attempt_at, model_now(model) + USEC_PER_SEC);
-    }
+    else if (unit->state->override)
+        unit->follows_by = MIN(unit->follows_by, model_now(model) + USEC_PER_SEC);
+
+    if (!unit->state->owed_start || phase == SERVICE_UNOBSERVED || phase == SERVICE_DEACTIVATING)
+        return;
+    /* One start is owed, not a running unit: it may be masked, or be stopped again by hand. */
+    if (unit->desired && unit->follows_by == 0)
+        issue(model, unit, RECORD_START_ISSUED, EFFECT_START);
+    else if (!unit->desired || up || !unit_wait_until(model, unit, unit->follows_by))
+        RECORD(model->sink, RECORD_RESTORED, .unit = unit->id);
+}
+
+bool override_awaits_start(const Model *model, const Unit *unit)
+{
+    return unit->state->owed_start && model_now(model) < unit->follows_by;
 }
 
 const Hold *model_hold_on(const Model *model, const Unit *unit)

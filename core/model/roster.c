@@ -50,37 +50,43 @@ static ProbeSpec *spec_for(const Unit *unit, ProbeSpec *configured)
 }
 
 /* The probe that already asks this same question, which keeps its evidence, or a new one. */
-static Probe *take_probe(Unit *unit, const ProbeConfig *config)
+static Probe *take_probe(Unit *unit, Map *old_probes, const ProbeConfig *config)
 {
     _cleanup_(probe_spec_unrefp) ProbeSpec *spec = spec_for(unit, config->spec);
+    Probe *probe = map_get(old_probes, config->name);
 
-    VECTOR_FOREACH(old, unit->probes)
-        if (*old && streq((*old)->config->name, config->name) &&
-            probe_spec_equal((*old)->spec, spec)) {
-            (*old)->config = config;
-            return TAKE_PTR(*old);
-        }
-
-    Probe *probe = new0(Probe, 1);
-    *probe = (Probe){unit, config, TAKE_PTR(spec), probe_spec_fingerprint(config->spec)};
+    if (probe && probe_spec_equal(probe->spec, spec)) {
+        map_remove(old_probes, config->name);
+    } else {
+        probe = new0(Probe, 1);
+        *probe = (Probe){.unit = unit,
+                         .spec = TAKE_PTR(spec),
+                         .fingerprint = probe_spec_fingerprint(config->spec)};
+    }
+    probe->name = config->name;
+    probe->config = config;
     return probe;
 }
 
 static void bind_unit(Model *model, Unit *unit, const UnitConfig *config)
 {
-    bool other_service = !unit->config || !streq(unit->config->systemd, config->systemd);
-    __typeof__(unit->probes) probes = {0};
+    bool other_service = !unit->config || !streq(unit->config->systemd, config->systemd) ||
+                         unit->config->user_scope != config->user_scope;
+    Map old_probes = {0};
 
-    VECTOR_FOREACH(probe, config->probes)
-        VECTOR_PUSH(probes, take_probe(unit, probe));
-    VECTOR_FOREACH(old, unit->probes)
-        if (*old) {
-            if ((*old)->spec->kind == PROBE_PROCESS && !config->systemd)
-                unit->invocation = 0;
-            probe_free(model, *old);
-        }
+    VECTOR_FOREACH(probe, unit->probes)
+        map_put(&old_probes, *probe);
     VECTOR_CLEAR(unit->probes);
-    unit->probes = probes;
+    VECTOR_FOREACH(probe, config->probes)
+        VECTOR_PUSH(unit->probes, take_probe(unit, &old_probes, probe));
+
+    _cleanup_free_ Probe **dropped = map_entries(&old_probes);
+    map_clear(&old_probes, NULL);
+    for (Probe **probe = dropped; *probe; probe++) {
+        if ((*probe)->spec->kind == PROBE_PROCESS && !config->systemd)
+            unit->invocation = 0;
+        probe_free(model, *probe);
+    }
     unit->culprit = NULL;
     unit->config = config;
 
@@ -176,12 +182,22 @@ static void enrol_instances(Model *model, const UnitConfig *config)
         enrol(model, config, NULL);
 }
 
-static bool has_probe(const UnitConfig *config, const char *name)
+static void forget_departed_probes(Model *model, const UnitState *state, const UnitConfig *config)
 {
-    VECTOR_FOREACH(probe, config->probes)
-        if (streq(probe->name, name))
-            return true;
-    return false;
+    _cleanup_free_ bool *kept = new0(bool, state->probes.n + 1);
+
+    VECTOR_FOREACH(probe, config->probes) {
+        const ProbeMemory *memory = unit_state_probe(state, probe->name);
+
+        if (memory)
+            kept[memory - state->probes.items] = true;
+    }
+    for (size_t i = state->probes.n; i-- > 0;)
+        if (!kept[i]) {
+            _cleanup_free_ char *name = xstrdup(state->probes.items[i].name);
+
+            RECORD(model->sink, RECORD_FORGOTTEN, .unit = state->id, .probe = name);
+        }
 }
 
 /* Drops what the journal remembers of units and probes that are gone. An override stays. */
@@ -198,12 +214,7 @@ static void forget_departed(Model *model, UnitState *state)
     }
 
     if (config) {
-        for (size_t i = state->probes.n; i-- > 0;)
-            if (!has_probe(config, state->probes.items[i].name)) {
-                _cleanup_free_ char *name = xstrdup(state->probes.items[i].name);
-
-                RECORD(model->sink, RECORD_FORGOTTEN, .unit = id, .probe = name);
-            }
+        forget_departed_probes(model, state, config);
     } else if (!state->repair.running) {
         if (state->probes.n > 0 || state->charges.n > 0 || state->repair.id != 0 ||
             state->owed_start)

@@ -5,6 +5,7 @@
 /* The slot in a sorted array of pointers to structs that start with their id, or NULL. */
 void *find_by_id(void *items, size_t n, uint64_t id);
 
+ProbeMemory *unit_state_add_probe(UnitState *unit, const char *name);
 /* Drops everything but the override and the incident. */
 void unit_state_forget(UnitState *unit);
 

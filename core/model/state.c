@@ -52,12 +52,38 @@ void state_release_unit(State *state, const char *id)
     unit_state_free(unit);
 }
 
+/* The place of the first probe whose name is not below this one. */
+static size_t probe_place(const UnitState *unit, const char *name)
+{
+    size_t low = 0, high = unit->probes.n;
+
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+
+        if (strcmp(unit->probes.items[middle].name, name) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 ProbeMemory *unit_state_probe(const UnitState *unit, const char *name)
 {
-    VECTOR_FOREACH(probe, unit->probes)
-        if (streq(probe->name, name))
-            return probe;
-    return NULL;
+    size_t i = probe_place(unit, name);
+
+    return i < unit->probes.n && streq(unit->probes.items[i].name, name) ? &unit->probes.items[i]
+                                                                         : NULL;
+}
+
+ProbeMemory *unit_state_add_probe(UnitState *unit, const char *name)
+{
+    size_t i = probe_place(unit, name);
+    ProbeMemory *last = VECTOR_PUSH(unit->probes, (ProbeMemory){0}), *slot = &unit->probes.items[i];
+
+    memmove(slot + 1, slot, (last - slot) * sizeof *slot);
+    *slot = (ProbeMemory){xstrdup(name)};
+    return slot;
 }
 
 static int compare_id(const void *key, const void *item)

@@ -72,9 +72,9 @@ typedef struct Repair {
 /* What is remembered of a unit, or of another target of incidents. */
 typedef struct UnitState {
     char *id;
-    VECTOR(ProbeMemory) probes;
-    VECTOR(usec_t) charges; /* When each charge on the budget runs out. */
-    Repair repair;          /* The latest, if its id is set. */
+    VECTOR(ProbeMemory) probes; /* By name. */
+    VECTOR(usec_t) charges;     /* When each charge on the budget runs out. */
+    Repair repair;              /* The latest, if its id is set. */
     Override *override;
     bool owed_start;    /* An override has ended, and the unit has not been seen up since. */
     Incident *incident; /* Open or cooling. */

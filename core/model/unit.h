@@ -52,6 +52,7 @@ typedef struct Evidence {
 typedef struct Unit Unit;
 
 typedef struct Probe {
+    const char *name; /* The configured one, here to be a key. */
     Unit *unit;
     const ProbeConfig *config;
     ProbeSpec *spec; /* The configured one, or a copy made out to the unit's user. */
@@ -114,13 +115,13 @@ struct Unit {
     usec_t failure_began;
     Verdict verdict;
     unsigned repairs_started;
-    usec_t next_attempt_at; /* Of a repair that is backing off, or of a stop or start. */
-    bool hurried;           /* Its probes have had their one early run for this failure. */
+    usec_t next_attempt_at; /* Of a repair that is backing off. */
+    usec_t follows_by; /* When it should have followed a stop or start; 0 if none was issued. */
+    bool hurried;      /* Its probes have had their one early run for this failure. */
 
     VECTOR(Unit *) dependencies; /* Traversable, the most trusted first. */
-    bool has_dependents;
     Below below;
-    usec_t evidence_wanted_since;
+    usec_t evidence_wanted_since; /* The latest failure above it; 0 if there is none. */
 
     HeapEntry wake;
     bool dirty;

@@ -92,6 +92,15 @@ static Verdict verdict_on_dependencies(const Unit *unit)
     return unit_open_incident(cause) ? VERDICT_DEPENDENCY_SILENT : VERDICT_DEPENDENCY_UNKNOWN;
 }
 
+/* Until its process probe has answered, nobody knows whether the process is a new one. */
+static bool process_is_unseen(const Unit *unit)
+{
+    VECTOR_FOREACH(probe, unit->probes)
+        if ((*probe)->spec->kind == PROBE_PROCESS && probe_is_liveness(*probe))
+            return (*probe)->outstanding && (*probe)->evidence.asked_at == 0;
+    return false;
+}
+
 static Verdict verdict_on_failure(Model *model, Unit *unit)
 {
     const Probe *culprit = unit->culprit;
@@ -110,6 +119,8 @@ static Verdict verdict_on_failure(Model *model, Unit *unit)
         return VERDICT_CRASH_LOOP;
     if (phase == SERVICE_ACTIVATING && !unit->config->repair_starting)
         return VERDICT_STILL_STARTING;
+    if (process_is_unseen(unit))
+        return VERDICT_CONFIRMING;
     if (silent && (verdict = seek_second_opinion(model, unit)) != VERDICT_REPAIR)
         return verdict;
     if (culprit && !outcome_is_good(culprit->evidence.outcome) && unit->config->repair.n > 0 &&
@@ -146,6 +157,11 @@ static Verdict verdict_on_budget(Model *model, Unit *unit)
     if (incident && incident->gave_up)
         return VERDICT_GAVE_UP;
     if (used < unit->config->budget_repairs && unit_wait_until(model, unit, unit->next_attempt_at))
+        return VERDICT_BACKING_OFF;
+
+    /* systemd may report the end of a job before the state that it led to. */
+    if (!culprit && unit->service_since <= last->started_at &&
+        unit_wait_until(model, unit, last->finished_at + backoff_after(1)))
         return VERDICT_BACKING_OFF;
 
     /* The last repair must be seen to have failed, and not just to be slow. */
@@ -199,10 +215,11 @@ static bool must_wait_its_turn(const Model *model, const Unit *unit)
     VECTOR_FOREACH(other, model->storage)
         if (collects_garbage(unit) && (*other)->state->repair.running)
             return true;
-    return model->sink->state->agents.n >= AGENTS_MAX;
+    return repair_next_step(unit)->action == REPAIR_COMMAND &&
+           model->sink->state->agents.n >= AGENTS_MAX;
 }
 
-Verdict verdict_on_timing(Model *model, Unit *unit)
+static Verdict verdict_on_timing(Model *model, Unit *unit)
 {
     bool collects = collects_garbage(unit), emergency = model_short_of_space(model);
     bool can_wait =

@@ -370,3 +370,164 @@ TEST(a_reload_keeps_evidence_and_forgets_what_is_gone)
     ck_assert_uint_eq(world->state.incidents.n, 0);
     ck_assert_uint_eq(world->state.units.n, 1);
 }
+
+TEST(a_dead_unit_that_is_lifted_is_started_without_an_incident)
+{
+    HEALTHY_WORLD(WEB_WITH(""));
+
+    model_suppress(world_model(world), world_unit(world, WEB), 0, false, NULL, &administrator);
+    world_set_phase(world, WEB, SERVICE_DEAD);
+    world_run(world, SECONDS(60));
+    model_lift(world_model(world), WEB, NULL, &administrator);
+    world_run(world, SECONDS(60));
+    assert_status(WEB, "running");
+    assert_repairs(WEB, 0);
+    assert_notices("");
+}
+
+TEST(a_lifted_unit_that_does_not_come_up_gets_its_incident)
+{
+    HEALTHY_WORLD(WEB_WITH(""));
+
+    model_suppress(world_model(world), world_unit(world, WEB), 0, false, NULL, &administrator);
+    world_set_phase(world, WEB, SERVICE_DEAD);
+    world_service(world, WEB)->repair_hangs = true;
+    model_lift(world_model(world), WEB, NULL, &administrator);
+    world_run(world, SECONDS(10));
+    assert_notices("opened " WEB);
+}
+
+TEST_LOOP(a_new_failure_in_an_old_incident_asks_the_dependencies_again, 2)
+{
+    HEALTHY_WORLD("units:\n  service:web: {systemd: web, requires: " DB ", probes: {a: " HTTP
+                  ", b: {tcp: 'web:1'}}}\n  " DB ": {probes: {reach: {tcp: 'db:1', per: 1h}}}\n");
+
+    world_service(world, WEB)->only_probe = "a";
+    afflict(world, WEB, SILENT, 600);
+    assert_verdict(WEB, "probe-suspect");
+
+    if (_i == 1)
+        world_set_phase(world, WEB, SERVICE_DEAD);
+    afflict(world, DB, BROKEN, 60);
+    assert_repairs(WEB, 0);
+    assert_verdict(WEB, "dependency-failed");
+}
+
+TEST(a_dependency_known_to_be_down_is_not_hurried_by_each_dependent)
+{
+    _cleanup_(buffer_done) Buffer manifest = {0};
+
+    buffer_printf(&manifest, "units:\n  " DB ": {probes: {p: {tcp: 'db:1', per: 1h}}}\n");
+    for (int i = 0; i < 10; i++)
+        buffer_printf(&manifest,
+                      "  service:%d: {requires: " DB ", probes: {p: {tcp: 'web:1', per: %d}}}\n", i,
+                      10 + 7 * i);
+    HEALTHY_WORLD(manifest.data);
+
+    afflict(world, DB, BROKEN, 600);
+    ck_assert_uint_eq(world->state.incidents.items[0]->affected.n, 10);
+    ck_assert_uint_eq(world_service(world, DB)->asked, 2);
+}
+
+TEST(a_unit_whose_scope_is_corrected_is_watched)
+{
+    HEALTHY_WORLD("units: {service:web: {systemd: web, scope: user}}");
+
+    world_reload(world, "units: {service:web: {systemd: web}}");
+    world_run(world, SECONDS(1));
+    ck_assert_uint_eq(world_service(world, WEB)->watched, 2);
+    assert_status(WEB, "running");
+}
+
+/* systemd may say that the job is done before the unit's new state has been read. */
+TEST_LOOP(a_death_is_not_counted_again_while_its_repair_sinks_in, 2)
+{
+    HEALTHY_WORLD(WEB_WITH(", budget: {repairs: 1}"));
+
+    world_service(world, WEB)->repair_hangs = true;
+    world_set_phase(world, WEB, SERVICE_DEAD);
+    if (_i == 1)
+        world_repair_by_hand(world, WEB);
+    world_run(world, SECONDS(1));
+    model_repair_done(world_model(world), WEB, world_unit(world, WEB)->state->repair.id, NULL);
+    world_run(world, SECONDS(0.1));
+    world_set_phase(world, WEB, SERVICE_ACTIVE);
+    world_run(world, SECONDS(30));
+    assert_repairs(WEB, _i == 0);
+    assert_notices("opened " WEB ", resolved " WEB);
+}
+
+TEST(commands_that_hang_do_not_hold_up_a_restart)
+{
+    _cleanup_(buffer_done) Buffer manifest = {0};
+
+    buffer_printf(&manifest, WEB_WITH(""));
+    for (int i = 0; i < 130; i++)
+        buffer_printf(&manifest,
+                      "  service:%d: {repair: {command: [/bin/true]}, probes: {p: " HTTP "}}\n", i);
+    HEALTHY_WORLD(manifest.data);
+
+    VECTOR_FOREACH(unit, world->model->units)
+        if (!(*unit)->config->systemd) {
+            world_service(world, (*unit)->id)->repair_hangs = true;
+            world_service(world, (*unit)->id)->ailment = SICK;
+        }
+    world_run(world, SECONDS(15));
+    world_set_phase(world, WEB, SERVICE_DEAD);
+    world_run(world, SECONDS(0.05));
+    assert_repairs(WEB, 1);
+}
+
+#define PID_FILE_UNIT                                                                \
+    "units: {service:web: {repair: {command: [/bin/true]}, probes: {health: {http: " \
+    "'http://web/', fail_after: 1}, alive: {process: /run/web.pid, per: 1min}}}}"
+
+TEST(a_successor_is_not_credited_with_the_passes_of_the_process_before_it)
+{
+    HEALTHY_WORLD(PID_FILE_UNIT);
+
+    world_run(world, SECONDS(1));
+    world_service(world, WEB)->invocation++;
+    world_service(world, WEB)->only_probe = "health";
+    model_process_exited(world_model(world), world_unit(world, WEB)->probes.items[1]);
+    afflict(world, WEB, BROKEN, 600);
+    assert_repairs(WEB, 0);
+    assert_verdict(WEB, "still-starting");
+}
+
+TEST(a_restarted_daemon_learns_which_process_it_is_before_it_repairs)
+{
+    HEALTHY_WORLD(PID_FILE_UNIT);
+
+    world_service(world, WEB)->only_probe = "health";
+    world_service(world, WEB)->ailment = BROKEN;
+    world_service(world, WEB)->invocation++;
+    store_flush(world->store);
+    for (int i = 0; i < 10; i++) {
+        world_crash(world, false);
+        world_run(world, SECONDS(1));
+    }
+    assert_repairs(WEB, 0);
+    assert_verdict(WEB, "still-starting");
+}
+
+TEST(a_reload_tells_apart_the_many_probes_of_one_unit)
+{
+    _cleanup_(buffer_done) Buffer before = {0}, after = {0};
+
+    buffer_printf(&before, "units:\n  service:web:\n    probes:\n");
+    buffer_printf(&after, "%s", before.data);
+    for (int i = 0; i < 300; i++) {
+        buffer_printf(&before, "      p%d: {tcp: 'web:1', per: 1h}\n", i);
+        buffer_printf(&after, "      p%d: {tcp: 'web:1', per: 1h}\n", 399 - i);
+    }
+    HEALTHY_WORLD(before.data);
+
+    world_reload(world, after.data);
+    const UnitState *state = world_unit(world, WEB)->state;
+    ck_assert_uint_eq(state->probes.n, 200);
+    ck_assert(!unit_state_probe(state, "p99") && unit_state_probe(state, "p100"));
+    world_run(world, SECONDS(1));
+    ck_assert_uint_eq(world_service(world, WEB)->asked, 400);
+    ck_assert_uint_eq(state->probes.n, 300);
+}

@@ -145,6 +145,8 @@ static ProbeResult result_for(World *world, const Probe *probe)
     ProbeResult result = {outcomes[ailment], ailment == UNRESOLVED ? FAULT_RESOLUTION : FAULT_OTHER,
                           PHASE_READ, .detail = "as made up"};
 
+    if (probe->spec->kind == PROBE_PROCESS)
+        result.pid = (pid_t)service->invocation;
     if (world->overloaded)
         result.outcome = OUTCOME_TIMEOUT;
     else if (outcome_is_good(result.outcome) &&
@@ -243,6 +245,7 @@ static void carry_out(World *world, Pending pending)
 {
     switch (pending.effect.kind) {
     case EFFECT_WATCH:
+        world_service(world, pending.text)->watched++;
         report_phase(world, world_service(world, pending.text));
         break;
     case EFFECT_PROBE:

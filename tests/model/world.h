@@ -34,6 +34,7 @@ typedef struct Service {
     size_t repairs_forgiven;
 
     /* What the model has been told. */
+    unsigned watched;
     unsigned asked;
     Outcome last_outcome;
     usec_t last_asked_at;
