@@ -367,7 +367,8 @@ one. It follows links, so keep them where only root can write.
 	It must exist. The answer is its contents.
 
 *max_age:* _duration_
-	Fail if it was last modified longer ago.
+	Fail if it was last modified longer ago. Once the probe has seen a change,
+	setting the clock makes it neither older nor younger.
 
 *min_size:* _size_
 	Fail if it is smaller.
@@ -391,7 +392,10 @@ one. It follows links, so keep them where only root can write.
 ## process
 
 *process:* _path_
-	The process in this pid file must be alive. Its death is noticed at once.
+	The process in this pid file must be alive. Its death is noticed at once,
+	and a later process that gets its pid does not pass for it. If the process
+	seems newer than the file when the probe first sees them, the probe only
+	warns, since the clock may have been changed.
 
 *max_memory:* _size_
 	Fail if its resident memory is larger.

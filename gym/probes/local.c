@@ -1,5 +1,7 @@
 /* gym/probes/local.c: the kinds that look at this machine. */
+#include <linux/sched.h>
 #include <signal.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -34,16 +36,77 @@ SCENARIO(process_probes)
     write_text("zombie.pid", "%d", zombie);
     write_text("gone.pid", "%d", gone);
     write_text("group.pid", "-1");
-    must("touch empty.pid && cp alive.pid recycled.pid && touch -d '1 minute ago' recycled.pid");
+    must("touch empty.pid");
     CHECK_CASES({"process: $HOME/alive.pid, max_memory: 1GiB", "pass"},
                 {"process: $HOME/edited.pid", "pass"},
                 {"process: $HOME/alive.pid, max_memory: 1", "fail", "more than"},
                 {"process: $HOME/zombie.pid", "fail", "has ended"},
                 {"process: $HOME/gone.pid", "fail", "has ended"},
-                {"process: $HOME/recycled.pid", "fail", "a newer one has its pid"},
                 {"process: $HOME/absent.pid", "fail", "No such file"},
                 {"process: $HOME/group.pid", "fail", "holds no pid"},
                 {"process: $HOME/empty.pid", "fail", "holds no pid"});
+}
+
+static void occupy_pid(pid_t pid)
+{
+    struct clone_args args = {.exit_signal = SIGCHLD, .set_tid = (uintptr_t)&pid, .set_tid_size = 1};
+    long child = syscall(SYS_clone3, &args, sizeof(args));
+
+    if (child == 0)
+        _exit(pause());
+    expect(child == pid);
+}
+
+SCENARIO(a_recycled_pid_is_a_death, .needs_root = true)
+{
+    pid_t service = spawn("sleep 100");
+
+    write_text("a.pid", "%d", service);
+    instance_manifest("units: {service:a: {probes: {"
+                      "saw-it-alive: {process: %1$s/a.pid, %2$s},"
+                      "saw-it-dead: {process: %1$s/a.pid, %2$s}}}}",
+                      gym_home(), "role: diagnostic, per: on-demand, timeout: 20s");
+    pid_t daemon = instance_start();
+    must("planarian probe run service:a/saw-it-alive && sleep 0.02");
+    finish(service, SIGKILL);
+    expect(run("planarian probe run service:a/saw-it-dead").status == 2);
+
+    occupy_pid(service);
+    for (int i = 0; i < 2; i++)
+        expect(count_text(run("planarian probe run service:a --json").out, "a newer one") == 2);
+
+    /* The service itself may get the same pid again, and then it writes the file. */
+    write_text("a.pid", "%d", service);
+    must("planarian probe run service:a");
+    instance_stop(daemon);
+}
+
+SCENARIO(the_date_of_a_pidfile_proves_no_death, .needs_root = true)
+{
+    need_program("mkfs.ext4");
+    write_text("a.pid", "%d", spawn("sleep 100"));
+    must("touch -d '1 minute ago' a.pid");
+    CHECK_CASES({"process: $HOME/a.pid", "warn", "inherited the pid"});
+
+    /* As on a machine that booted with its clock a minute behind. */
+    must("truncate -s 16M run.img && E2FSPROGS_FAKE_TIME=$(($(stat -c %%W /run) - 60)) "
+         "mkfs.ext4 -q -I 256 run.img && mount -o loop run.img /run");
+    CHECK_CASES({"process: $HOME/a.pid", "pass"});
+}
+
+SCENARIO(a_file_ages_whatever_the_wall_clock_says)
+{
+    /* As if the clock had been set back since it was written. */
+    must("touch -d '1 hour' beat");
+    instance_manifest("units: {service:a: {probes: {p: {file: %s/beat, max_age: 300ms, role: "
+                      "diagnostic, per: on-demand, timeout: 20s}}}}",
+                      gym_home());
+    pid_t daemon = instance_start();
+
+    must("planarian probe run service:a");
+    eventually(20, strstr(run("planarian probe run service:a --json").out, "last changed"));
+    must("touch -d '2 hours' beat && planarian probe run service:a");
+    instance_stop(daemon);
 }
 
 SCENARIO(link_and_route_probes, .needs_root = true)

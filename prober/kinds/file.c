@@ -5,7 +5,30 @@
 
 #include "base/file.h"
 #include "base/parse.h"
+#include "prober/kinds/stat-version.h"
 #include "prober/worker/attempt.h"
+
+typedef union Change {
+    struct {
+        uint64_t version : 20;
+        int64_t at_msec : 44; /* On CLOCK_BOOTTIME. */
+    };
+    uint64_t memo;
+} Change;
+
+/* The wall clock dates a change when it is first seen. From then on its steps do not count. */
+static usec_t age_of(Attempt *attempt, const struct stat *st)
+{
+    int64_t now_msec = (int64_t)(clock_now(CLOCK_BOOTTIME) / USEC_PER_MSEC);
+    usec_t date = MAX(st->st_mtim.tv_sec, 0) * USEC_PER_SEC + st->st_mtim.tv_nsec / 1000;
+    int64_t age_msec = (int64_t)(usec_sub(clock_now(CLOCK_REALTIME), date) / USEC_PER_MSEC);
+    Change known = {.memo = attempt->memo}, change = {{stat_version(st), now_msec - age_msec}};
+
+    if (known.memo != 0 && known.version == change.version)
+        change = known;
+    attempt->result.memo = change.memo;
+    return (now_msec - (int64_t)change.at_msec) * USEC_PER_MSEC;
+}
 
 static int read_start(Attempt *attempt)
 {
@@ -45,8 +68,7 @@ static void file_start(Attempt *attempt)
         return;
     }
 
-    usec_t changed = MAX(st.st_mtim.tv_sec, 0) * USEC_PER_SEC + st.st_mtim.tv_nsec / 1000;
-    usec_t age = usec_sub(clock_now(CLOCK_REALTIME), changed);
+    usec_t age = age_of(attempt, &st);
     if (spec->max_age > 0 && age > spec->max_age)
         attempt_finish(attempt, OUTCOME_FAIL, "%s was last changed %s ago, more than %s",
                        spec->target, FORMAT_DURATION(age), FORMAT_DURATION(spec->max_age));

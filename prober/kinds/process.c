@@ -1,17 +1,19 @@
 /* prober/kinds/process.c: the process that a pidfile names is alive, and is the one that wrote it.
- */
+ *
+ * A pid has been recycled if the file, unchanged, named another process or a dead one last time.
+ * At first sight there is only the file's date, which a step of the clock falsifies. So that never
+ * proves a death, and at most warns. */
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <poll.h>
 #include <sys/pidfd.h>
 #include <sys/stat.h>
-#include <sys/statfs.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/parse.h"
 #include "base/strv.h"
+#include "prober/kinds/stat-version.h"
 #include "prober/worker/attempt.h"
 
 /* Covers coarse timestamps and small corrections of the clock. */
@@ -20,7 +22,7 @@
 typedef struct Pidfile {
     pid_t pid; /* 0 if it holds none. */
     usec_t written;
-    bool from_this_boot;
+    uint32_t version; /* Differs once the file has been written again. */
 } Pidfile;
 
 typedef struct Process {
@@ -28,25 +30,34 @@ typedef struct Process {
     uint64_t memory;
 } Process;
 
+/* What the first look at this version of the file found. */
+typedef union Sighting {
+    struct {
+        uint32_t version;
+        uint32_t started : 30;
+        bool alive : 1;
+        bool doubted : 1;
+    };
+    uint64_t memo;
+} Sighting;
+
 /* The first word counts: PostgreSQL writes more lines. */
 static int pidfile_read(const char *path, Pidfile *ret)
 {
     _cleanup_close_ int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
     char text[64] = "", *rest;
-    struct statfs fs;
     struct stat st;
     uint64_t pid;
 
-    if (fd < 0 || read(fd, text, sizeof(text) - 1) < 0 || fstat(fd, &st) < 0 ||
-        fstatfs(fd, &fs) < 0)
+    if (fd < 0 || read(fd, text, sizeof(text) - 1) < 0 || fstat(fd, &st) < 0)
         return -errno;
 
     const char *word = strtok_r(text + (startswith(text, "\uFEFF") ? 3 : 0), " \t\r\n", &rest);
     *ret = (Pidfile){
         .pid = word && parse_u64(word, &pid) == 0 && pid <= INT_MAX ? (pid_t)pid : 0,
         .written = MAX(st.st_mtime, 0) * USEC_PER_SEC,
-        .from_this_boot = fs.f_type == TMPFS_MAGIC,
     };
+    ret->version = stat_version(&st) * 31 + ret->pid;
     return 0;
 }
 
@@ -71,15 +82,20 @@ static int process_read(pid_t pid, Process *ret)
     return 0;
 }
 
-/* A process that started after the file was written has only inherited the pid. */
-static bool is_recycled(const Pidfile *pidfile, const Process *process)
+/* When the machine booted, by the wall clock as it is now or as it was then, whichever is earlier.
+ * init makes /run as it starts, before any time service can have set the clock. 0 if unknown. */
+static usec_t earliest_boot_time(void)
 {
-    usec_t boot = usec_sub(clock_now(CLOCK_REALTIME), clock_now(CLOCK_BOOTTIME));
+    struct statx run;
+    Process init;
 
-    /* Then the clock has been set forward since, and the file's time says nothing. */
-    if (pidfile->from_this_boot && pidfile->written + CLOCK_SLACK < boot)
-        return false;
-    return boot + process->started > pidfile->written + CLOCK_SLACK;
+    if (statx(AT_FDCWD, "/run", 0, STATX_BTIME, &run) < 0 || !(run.stx_mask & STATX_BTIME) ||
+        process_read(1, &init) < 0)
+        return 0;
+
+    usec_t then = usec_sub(MAX(run.stx_btime.tv_sec, 0) * USEC_PER_SEC, init.started);
+    usec_t now = usec_sub(clock_now(CLOCK_REALTIME), clock_now(CLOCK_BOOTTIME));
+    return MIN(then, now);
 }
 
 static void judge(Attempt *attempt, const Pidfile *pidfile)
@@ -95,11 +111,18 @@ static void judge(Attempt *attempt, const Pidfile *pidfile)
         return;
     }
 
-    bool visible = process_read(pid, &process) == 0; /* Not under hidepid. */
-    /* One that passed before is not doubted, so that a step of the clock changes nothing. */
-    uint64_t identity = process.started * 1000003 + pid;
+    bool visible = process_read(pid, &process) == 0;                    /* Not under hidepid. */
     bool gone = fd < 0 || poll(&(struct pollfd){fd, POLLIN}, 1, 0) > 0; /* A zombie too. */
-    if (gone || (visible && identity != attempt->memo && is_recycled(pidfile, &process))) {
+    Sighting first = {.memo = attempt->memo};
+    Sighting now = {{pidfile->version, process.started / USEC_PER_MSEC, .alive = !gone}};
+
+    if (first.memo == 0 || first.version != now.version) {
+        first = now;
+        first.doubted = earliest_boot_time() + process.started > pidfile->written + CLOCK_SLACK;
+    }
+    if (gone || visible)
+        attempt->result.memo = first.memo;
+    if (gone || !first.alive || (visible && first.started != now.started)) {
         attempt->result.fault = FAULT_PROCESS_DEAD;
         attempt_finish(attempt, OUTCOME_FAIL, "process %d, named in %s, has ended%s", pid,
                        spec->target, gone ? "" : ", and a newer one has its pid");
@@ -107,10 +130,14 @@ static void judge(Attempt *attempt, const Pidfile *pidfile)
     }
 
     attempt->result.pid = pid;
-    attempt->result.memo = identity;
     if (!visible)
         attempt_finish(attempt, spec->max_memory > 0 ? OUTCOME_ERROR : OUTCOME_PASS,
                        "process %d is alive, but /proc hides its memory use", pid);
+    else if (first.doubted)
+        attempt_finish(attempt, OUTCOME_WARN,
+                       "process %d seems newer than %s and may only have inherited the pid; if it "
+                       "is the right one, touch the file",
+                       pid, spec->target);
     else if (spec->max_memory > 0 && process.memory > spec->max_memory)
         attempt_finish(attempt, OUTCOME_FAIL, "process %d holds %s, more than %s", pid,
                        FORMAT_SIZE(process.memory), FORMAT_SIZE(spec->max_memory));
