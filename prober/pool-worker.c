@@ -98,6 +98,18 @@ static void take_greeting(PoolWorker *worker, const WireHeader *header)
         attempt_dispatch(probe, clock_now(CLOCK_MONOTONIC));
 }
 
+/* A death is acted on at once, and a full disk collects garbage: not every kind may claim them. */
+static bool fits(const ProbeResult *result, const ProbeSpec *spec)
+{
+    if (result->fault == FAULT_PROCESS_DEAD || result->pid != 0)
+        if (spec->kind != PROBE_PROCESS)
+            return false;
+    if (result->fault == FAULT_NO_SPACE || result->fault == FAULT_READ_ONLY)
+        if (spec->kind != PROBE_FILESYSTEM)
+            return false;
+    return result->output_size <= spec->bytes_max;
+}
+
 static void take_result(PoolWorker *worker, const WireMessage *message)
 {
     ProbePool *pool = worker->pool;
@@ -109,7 +121,7 @@ static void take_result(PoolWorker *worker, const WireMessage *message)
         /* A draining worker may be answering an attempt that was abandoned. */
         if (worker->state != WORKER_DRAINING)
             pool_worker_stop(worker, MALFORMED);
-    } else if (wire_get_result(message, &result) < 0 || result.output_size > probe->spec->bytes_max)
+    } else if (wire_get_result(message, &result) < 0 || !fits(&result, probe->spec))
         pool_worker_stop(worker, MALFORMED);
     else
         attempt_conclude(probe, &result);

@@ -51,6 +51,9 @@ enum {
     TOO_MUCH_OUTPUT,
     EMPTY,
     CHATTER,
+    CLAIMS_A_DEATH,
+    CLAIMS_A_FULL_DISK,
+    CLAIMS_A_PID,
     MISDEED_COUNT
 };
 
@@ -62,6 +65,12 @@ static void put_misdeed(Buffer *out, int misdeed)
         buffer_append(out, &(WireHeader){UINT32_MAX, WIRE_RESULT}, sizeof(WireHeader));
     if (misdeed == EMPTY)
         wire_put(out, WIRE_RESULT, 0, NULL, 0);
+    if (misdeed == CLAIMS_A_DEATH)
+        wire_put_result(out, 0, &(ProbeResult){OUTCOME_FAIL, FAULT_PROCESS_DEAD, .detail = ""});
+    if (misdeed == CLAIMS_A_FULL_DISK)
+        wire_put_result(out, 0, &(ProbeResult){OUTCOME_FAIL, FAULT_NO_SPACE, .detail = ""});
+    if (misdeed == CLAIMS_A_PID)
+        wire_put_result(out, 0, &(ProbeResult){OUTCOME_PASS, .detail = "", .pid = 1});
     for (int i = 0; misdeed == CHATTER && i < 10; i++)
         wire_put(out, WIRE_WAITING, 0, NULL, 0);
     put_result(out, misdeed == UNKNOWN_ID ? UINT32_MAX : misdeed == OTHERS_ID,
