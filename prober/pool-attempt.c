@@ -3,6 +3,8 @@
 
 /* A probe that took this long goes behind the others next time, by as much again. */
 #define SLOW (500 * USEC_PER_MSEC)
+/* However long the others have waited, they get only one turn after this many prompt ones. */
+#define PROMPT_TURNS 16
 #define STARTUP_ACTIVE_MAX USEC_PER_SEC
 #define STARTUP_MAX (30 * USEC_PER_SEC)
 
@@ -13,7 +15,7 @@ static void set_due(PooledProbe *probe, usec_t due)
 
 static ProbeQueue *queue_of(PooledProbe *probe)
 {
-    return probe->slow ? &probe->lane->slow : &probe->lane->prompt;
+    return &probe->lane->queues[probe->pace];
 }
 
 static void enqueue(PooledProbe *probe)
@@ -36,6 +38,7 @@ static void detach(PooledProbe *probe)
         TAILQ_REMOVE(&worker->attempts, probe, link);
         worker->n_attempts--;
         probe->lane->n_attempts--;
+        probe->lane->n_attempts_at[probe->pace]--;
         probe->lane->n_active -= TAKE(probe->active, false);
     }
     set_due(probe, USEC_INFINITY);
@@ -109,14 +112,28 @@ bool pooled_probe_submit(PooledProbe *probe)
     return true;
 }
 
+/* Hung probes may fill half of the lane, and with the slow ones three quarters. */
+static PooledProbe *next_laggard(const Lane *lane)
+{
+    PooledProbe *slow = TAILQ_FIRST(&lane->queues[PACE_SLOW]);
+    PooledProbe *hung = TAILQ_FIRST(&lane->queues[PACE_HUNG]);
+    unsigned quarter = lane->limits.attempts_max / 4;
+
+    if (lane->n_attempts - lane->n_attempts_at[PACE_PROMPT] >= 3 * quarter)
+        return NULL;
+    if (!hung || lane->n_attempts_at[PACE_HUNG] >= 2 * quarter)
+        return slow;
+    return slow && slow->since < hung->since + SLOW ? slow : hung;
+}
+
 PooledProbe *lane_next(const Lane *lane)
 {
-    PooledProbe *prompt = TAILQ_FIRST(&lane->prompt), *slow = TAILQ_FIRST(&lane->slow);
+    PooledProbe *prompt = TAILQ_FIRST(&lane->queues[PACE_PROMPT]), *laggard = next_laggard(lane);
 
-    /* Slow probes leave a quarter of the lane to the others. */
-    if (!slow || lane->n_attempts >= lane->limits.attempts_max / 4 * 3)
-        return prompt;
-    return prompt && prompt->since < slow->since + SLOW ? prompt : slow;
+    if (!prompt || !laggard)
+        return prompt ?: laggard;
+    return lane->prompt_in_a_row >= PROMPT_TURNS && prompt->since >= laggard->since + SLOW ? laggard
+                                                                                           : prompt;
 }
 
 void attempt_park(PooledProbe *probe, int error)
@@ -154,6 +171,8 @@ void attempt_assign(PooledProbe *probe, PoolWorker *worker, usec_t now)
     worker->n_attempts++;
     worker->last_used = probe->since = now;
     probe->lane->n_attempts++;
+    probe->lane->n_attempts_at[probe->pace]++;
+    probe->lane->prompt_in_a_row = probe->pace == PACE_PROMPT ? probe->lane->prompt_in_a_row + 1 : 0;
     probe->lane->n_active++;
 
     if (worker->state == WORKER_STARTING)
@@ -183,7 +202,9 @@ void attempt_conclude(PooledProbe *probe, ProbeResult *result)
         probe->lane->last_progress = now;
     detach(probe);
     result->duration = now - probe->since;
-    probe->slow = result->duration >= MIN(SLOW, probe->spec->timeout);
+    probe->pace = result->duration >= probe->spec->timeout ? PACE_HUNG
+                  : result->duration >= SLOW               ? PACE_SLOW
+                                                           : PACE_PROMPT;
     probe->memo = result->memo ?: probe->memo;
     if (probe->done)
         probe->done(result, probe->userdata);

@@ -25,10 +25,19 @@ typedef struct LaneLimits {
     usec_t allowance; /* How long past a deadline its worker may stay silent. */
 } LaneLimits;
 
+/* How a probe's last attempt went. Each pace has a queue, so that none waits behind a worse one. */
+typedef enum Pace {
+    PACE_PROMPT,
+    PACE_SLOW,
+    PACE_HUNG,
+    PACE_COUNT,
+} Pace;
+
 typedef struct Lane {
     LaneLimits limits;
-    ProbeQueue prompt, slow;
-    unsigned n_queued, n_attempts, n_active;
+    ProbeQueue queues[PACE_COUNT];
+    unsigned n_queued, n_attempts, n_active, n_attempts_at[PACE_COUNT];
+    unsigned prompt_in_a_row;
     usec_t last_progress;
     TAILQ_HEAD(, PoolWorker) workers; /* Oldest first, so that the spare ones fall idle. */
 } Lane;
@@ -56,7 +65,8 @@ struct PooledProbe {
     uint32_t id;
     int error;
     ProbeState state;
-    bool active, slow, want_output;
+    Pace pace;
+    bool active, want_output;
 };
 
 typedef enum WorkerState {

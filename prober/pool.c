@@ -10,7 +10,7 @@
 #include "prober/pool-private.h"
 #include "sandbox/layers.h"
 
-#define WORKERS_PER_LANE_MAX 128
+#define WORKERS_PER_LANE_MAX 256
 #define SHARED_ATTEMPTS_MAX 8192
 #define DESCRIPTORS_PER_ATTEMPT 4
 #define IDLE_MAX (20 * USEC_PER_SEC)
@@ -181,8 +181,8 @@ static void lanes_init(Lane *lanes)
 
     for (size_t i = 0; i < LANE_COUNT; i++) {
         lanes[i].limits = limits[i];
-        TAILQ_INIT(&lanes[i].prompt);
-        TAILQ_INIT(&lanes[i].slow);
+        for (size_t pace = 0; pace < PACE_COUNT; pace++)
+            TAILQ_INIT(&lanes[i].queues[pace]);
         TAILQ_INIT(&lanes[i].workers);
     }
 }

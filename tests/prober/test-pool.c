@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/strv.h"
+#include "prober/pool-private.h"
 #include "tests/prober/rig.h"
 
 static ProbeSpec *target_spec(ProbeKind kind, const char *target)
@@ -43,6 +44,49 @@ TEST(hung_commands_hold_up_no_other)
     Trial *healthy = rig_add(rig, shell_spec("true"));
     trial_run(healthy);
     ck_assert(healthy->outcome == OUTCOME_PASS && healthy->rank == 0);
+    rig_free(rig);
+}
+
+TEST(a_backlog_of_hung_probes_starves_neither_prompt_nor_slow_ones)
+{
+    Rig *rig = rig_new(NULL);
+    Trial *slow = rig_add(rig, shell_spec("sleep 0.5")), *prompt = rig_add(rig, shell_spec("true"));
+    Trial *hung[10];
+
+    rig->pool->lanes[LANE_COMMAND].limits.attempts_max = 8;
+    trial_submit(slow);
+    for (size_t i = 0; i < ELEMENTSOF(hung); i++) {
+        hung[i] = rig_add(rig, shell_spec("sleep 1000"));
+        hung[i]->probe->spec->timeout = USEC_PER_MSEC;
+        trial_submit(hung[i]);
+    }
+    rig_wait(rig, 0);
+
+    for (size_t i = 0; i < ELEMENTSOF(hung); i++) {
+        hung[i]->probe->spec->timeout = USEC_PER_HOUR;
+        trial_submit(hung[i]);
+    }
+    for (int round = 0; round < 2; round++) {
+        trial_run(slow);
+        trial_run(prompt);
+        ck_assert(slow->outcome == OUTCOME_PASS && prompt->outcome == OUTCOME_PASS);
+    }
+    ck_assert_uint_le(rig->pool->lanes[LANE_COMMAND].n_attempts, 4);
+    rig_free(rig);
+}
+
+TEST(idle_workers_retire)
+{
+    Rig *rig = rig_new(NULL);
+    Trial *trial = rig_add(rig, target_spec(PROBE_FILE, "/"));
+
+    trial_run(trial);
+    /* Nothing but the pool's own timer is to wake it for this. */
+    TAILQ_FIRST(&rig->pool->lanes[LANE_BLOCKING].workers)->last_used =
+        clock_now(CLOCK_MONOTONIC) - 80 * USEC_PER_SEC + 200 * USEC_PER_MSEC;
+    rig_await_no_children(rig);
+    trial_run(trial);
+    ck_assert_int_eq(trial->outcome, OUTCOME_PASS);
     rig_free(rig);
 }
 
