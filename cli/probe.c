@@ -11,6 +11,7 @@
 #include "core/api/results.h"
 #include "core/manifest/load.h"
 #include "prober/pool.h"
+#include "prober/secrets.h"
 
 /* A run without the daemon. */
 typedef struct LocalRun {
@@ -119,6 +120,20 @@ static size_t visit_probes(LocalRun *run, const char *argument, bool submitting)
     return n;
 }
 
+/* Without the login, and with any credential in its query blanked. */
+static char *target_shown(const char *target, const ProbeSpec *spec)
+{
+    const char *host = strstr(target, "//") + 2, *at = memrchr(host, '@', strcspn(host, "/?#"));
+    const char *start = at ? at + 1 : host, *query = strchrnul(start, '?');
+    _cleanup_strv_ char **secrets = secrets_collect(spec);
+    _cleanup_(buffer_done) Buffer blanked = {0};
+
+    buffer_printf(&blanked, "%s", query);
+    secrets_blank(secrets, &blanked, false);
+    return xasprintf("%.*s%.*s%s", (int)(host - target), target, (int)(query - start), start,
+                     buffer_text(&blanked));
+}
+
 static ExitStatus visit_arguments(const Invocation *invocation, LocalRun *run, usec_t timeout,
                                   bool submitting)
 {
@@ -141,11 +156,7 @@ static ExitStatus visit_arguments(const Invocation *invocation, LocalRun *run, u
         if (!spec)
             return command_fail(invocation, EXIT_USAGE, "%s", why);
 
-        /* A password in the address must not be printed. */
-        const char *host = strstr(*argument, "//") + 2,
-                   *at = memrchr(host, '@', strcspn(host, "/?#"));
-        _cleanup_free_ char *shown =
-            xasprintf("%.*s%s", (int)(host - *argument), *argument, at ? at + 1 : host);
+        _cleanup_free_ char *shown = target_shown(*argument, spec);
         if (submitting)
             submit(run, shown, probe_kinds[spec->kind].name, spec);
     }

@@ -160,11 +160,11 @@ char **secrets_collect(const ProbeSpec *spec)
 static void mark(const char *secret, const Buffer *text, bool cut_short, bool *hidden)
 {
     const char *end = text->data + text->size;
-    size_t length = strlen(secret);
+    size_t length = strlen(secret), start_min = cut_short ? 1 : GUESS_LENGTH_MIN;
 
     for (const char *at = text->data; (at = memmem(at, end - at, secret, length)); at += length)
         memset(hidden + (at - text->data), true, length);
-    for (size_t n = MIN(length - 1, text->size); cut_short && n > 0; n--)
+    for (size_t n = MIN(length - 1, text->size); n >= start_min; n--)
         if (memcmp(end - n, secret, n) == 0) {
             memset(hidden + text->size - n, true, n);
             break;

@@ -6,5 +6,6 @@
 /* Every secret of the spec, in each form in which a server or a program might repeat it. */
 char **secrets_collect(const ProbeSpec *spec);
 
-/* Replaces each with "***". If the text was cut short, so is the start of one at its end. */
+/* Replaces each with "***". So is the start of one at the text's end, where a read that
+ * had seen enough may have stopped: from four characters, or from one if it was cut short. */
 void secrets_blank(char *const *secrets, Buffer *text, bool cut_short);

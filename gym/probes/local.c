@@ -25,6 +25,15 @@ SCENARIO(file_probes)
     must("chmod 700 closed");
 }
 
+SCENARIO(a_target_is_shown_without_its_credentials)
+{
+    const char *shown =
+        run("planarian probe run 'http://me:hunter2@127.0.0.1:9/a?token=sesame&b=c' --json").out;
+
+    expect_contains(shown, "\"http://127.0.0.1:9/a?token=***&b=c\"");
+    expect(!strstr(shown, "hunter2") && !strstr(shown, "sesame"));
+}
+
 SCENARIO(process_probes)
 {
     pid_t alive = spawn("sleep 100"), zombie = spawn("true"), gone = spawn("true");

@@ -40,6 +40,7 @@ static const struct {
      "*** ***"},
     {"overlapping", {.password = "abcd", .token = "cdef"}, "xabcdefx", "x***x"},
     {"cut in the middle", {.token = "s3cret"}, "token s3cr", "token ***", true},
+    {"only its first line", {.env = STRV("KEY=first\nsecond")}, "got first", "got ***"},
     {"not cut", {.token = "s3cret"}, "all is", "all is"},
 };
 
