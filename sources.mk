@@ -113,6 +113,7 @@ libworker_a_SOURCES = \
 	prober/kinds/process.c \
 	prober/kinds/resource.c \
 	prober/kinds/route.c \
+	prober/kinds/stat-version.h \
 	prober/kinds/tcp.c \
 	prober/net/address.c \
 	prober/net/address.h \

@@ -172,7 +172,8 @@ void attempt_assign(PooledProbe *probe, PoolWorker *worker, usec_t now)
     worker->last_used = probe->since = now;
     probe->lane->n_attempts++;
     probe->lane->n_attempts_at[probe->pace]++;
-    probe->lane->prompt_in_a_row = probe->pace == PACE_PROMPT ? probe->lane->prompt_in_a_row + 1 : 0;
+    probe->lane->prompt_in_a_row =
+        probe->pace == PACE_PROMPT ? probe->lane->prompt_in_a_row + 1 : 0;
     probe->lane->n_active++;
 
     if (worker->state == WORKER_STARTING)

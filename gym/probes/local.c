@@ -19,6 +19,8 @@ SCENARIO(file_probes)
         {"file: $HOME/old, max_age: 1h", "fail", "last changed 2h"},
         {"file: $HOME/state, min_size: 15", "fail", "less than"},
         {"file: $HOME/state, expect: ready, bytes_max: 5", "fail", "bytes_max", .truncated = true},
+        {"file: $HOME/state, reject: ready, bytes_max: 5", "pass", "only as far",
+         .truncated = true},
         {"file: $HOME/fifo, expect: x", "fail", "not a regular file"},
         {"file: $HOME/absent, warn_only: true", "warn", "No such file"},
         {"file: $HOME/closed/inside", "error", "groups"});
@@ -58,7 +60,8 @@ SCENARIO(process_probes)
 
 static void occupy_pid(pid_t pid)
 {
-    struct clone_args args = {.exit_signal = SIGCHLD, .set_tid = (uintptr_t)&pid, .set_tid_size = 1};
+    struct clone_args args = {
+        .exit_signal = SIGCHLD, .set_tid = (uintptr_t)&pid, .set_tid_size = 1};
     long child = syscall(SYS_clone3, &args, sizeof(args));
 
     if (child == 0)

@@ -76,8 +76,9 @@ static void file_start(Attempt *attempt)
         attempt_finish(attempt, OUTCOME_FAIL, "%s holds %s, less than %s", spec->target,
                        FORMAT_SIZE(st.st_size), FORMAT_SIZE(spec->min_size));
     else if (!(spec->expect || spec->reject) || judge_contents(attempt, &st))
-        attempt_finish(attempt, OUTCOME_PASS, "%s, changed %s ago", FORMAT_SIZE(st.st_size),
-                       FORMAT_DURATION(age));
+        attempt_finish(attempt, OUTCOME_PASS, "%s, changed %s ago%s", FORMAT_SIZE(st.st_size),
+                       FORMAT_DURATION(age),
+                       attempt->result.truncated ? "; searched only as far as bytes_max" : "");
 }
 
 const KindOperations kind_file = {.start = file_start};
