@@ -81,6 +81,8 @@ static _Noreturn void execute(const json_t *order, int output, int errors)
            true);
     setenv("LANG", "C.UTF-8", true);
     setenv("HOME", self ? self->pw_dir : "/", true);
+    /* After a change of user, this file would no longer be ours to write. */
+    file_write_value("/proc/self/oom_score_adj", "0");
     if (json_object_get(order, "uid"))
         become_user((uid_t)json_get_integer(order, "uid"));
     json_array_foreach(json_object_get(order, "environment"), i, value)
@@ -93,7 +95,6 @@ static _Noreturn void execute(const json_t *order, int output, int errors)
     getrlimit(RLIMIT_NOFILE, &files);
     files.rlim_cur = MIN(files.rlim_cur, FD_SETSIZE);
     setrlimit(RLIMIT_NOFILE, &files);
-    file_write_value("/proc/self/oom_score_adj", "0");
     for (int number = 1; number < NSIG; number++)
         signal(number, SIG_DFL);
     sigemptyset(&none);

@@ -40,20 +40,27 @@ static void reply(ExitStatus status, json_t *results, void *userdata)
     request_reply(userdata, status, results);
 }
 
+/* Each probe is answered once, or a short request could ask for its output thousands of times. */
 static void run_chosen(Request *request, const Chosen *chosen)
 {
     Daemon *daemon = request->daemon;
     Results *results = results_new(reply, request);
+    _cleanup_strv_ char **names = new0(char *, chosen->n + 1);
+    Map seen = {0};
 
-    VECTOR_FOREACH(each, *chosen) {
-        Probe *probe = *each;
+    for (size_t i = 0; i < chosen->n; i++) {
+        Probe *probe = chosen->items[i];
 
+        names[i] = xasprintf("%s/%s", probe->unit->id, probe->name);
+        if (map_put(&seen, &names[i]) != &names[i])
+            continue;
         if (probe->config->side_effects > SIDE_EFFECTS_NONE && request->actor.administrator)
             RECORD_BY(daemon_sink(daemon), &request->actor, RECORD_REQUESTED, .action = "probe run",
                       .unit = probe->unit->id, .probe = probe->config->name);
         probing_ask(daemon->probing, probe, results_collect,
                     results_expect(results, probe->unit->id, probe->config->name));
     }
+    map_clear(&seen, NULL);
     results_close(results);
 }
 

@@ -213,7 +213,7 @@ bool daemon_integrity_failed(const Daemon *daemon)
 
 void daemon_reopen(Daemon *daemon)
 {
-    daemon->reopen = true;
+    daemon->reopen = daemon->stop_by == 0;
     sd_event_exit(daemon->event, 0);
 }
 
@@ -248,9 +248,9 @@ static int open_pool(Daemon *daemon)
     return 0;
 }
 
-static ExitStatus start(Daemon *daemon, int *listener)
+static ExitStatus start(Daemon *daemon)
 {
-    daemon->config = reload_first(daemon->places);
+    daemon->config = TAKE_PTR(daemon->legacy->config) ?: reload_first(daemon->places);
     if (!daemon->config)
         return EXIT_BAD_CONFIG;
 
@@ -266,7 +266,7 @@ static ExitStatus start(Daemon *daemon, int *listener)
         return EXIT_NO_JOURNAL;
     if (reload_finish_accept(daemon) < 0 || open_pool(daemon) < 0)
         return EXIT_BAD_CONFIG;
-    if (server_new(daemon, listener, &daemon->server) < 0)
+    if (server_new(daemon, &daemon->legacy->listener, &daemon->server) < 0)
         return EXIT_FAILED;
 
     daemon->administrators = administrators_find();
@@ -286,12 +286,13 @@ static ExitStatus start(Daemon *daemon, int *listener)
     return EXIT_OK;
 }
 
-ExitStatus daemon_new(const Places *places, int *listener, Daemon **ret)
+ExitStatus daemon_new(const Places *places, Legacy *legacy, Daemon **ret)
 {
     Daemon *daemon = new0(Daemon, 1);
 
     daemon->places = places;
-    ExitStatus status = start(daemon, listener);
+    daemon->legacy = legacy;
+    ExitStatus status = start(daemon);
     *ret = status == EXIT_OK ? daemon : daemon_free(daemon);
     return status;
 }
@@ -314,7 +315,7 @@ Daemon *daemon_free(Daemon *daemon)
     probe_pool_free(daemon->pool);
     store_free(daemon->store);
     state_done(&daemon->state);
-    config_free(daemon->config);
+    daemon->legacy->config = daemon->config;
 
     VECTOR_CLEAR(daemon->awaiting);
     for (size_t i = 0; i < ELEMENTSOF(daemon->signals); i++)

@@ -30,8 +30,15 @@ typedef struct MetricsFile {
     bool failing;
 } MetricsFile;
 
+/* What passes from one Daemon to the next in the same process. */
+typedef struct Legacy {
+    int listener;   /* The socket; opened if it is -1. */
+    Config *config; /* Loaded if it is NULL. */
+} Legacy;
+
 typedef struct Daemon {
     const Places *places;
+    Legacy *legacy;
     sd_event *event;
     Config *config;
     Administrators administrators;
@@ -67,9 +74,8 @@ typedef struct Daemon {
     bool reopen;      /* It is stopping only to start afresh, on a recovered journal. */
 } Daemon;
 
-/* Logs what is wrong. *listener is the socket: it is opened if it is -1, and outlasts the daemon.
- */
-ExitStatus daemon_new(const Places *places, int *listener, Daemon **ret);
+/* Logs what is wrong. The legacy outlasts the daemon, and is the caller's to free. */
+ExitStatus daemon_new(const Places *places, Legacy *legacy, Daemon **ret);
 Daemon *daemon_free(Daemon *daemon);
 
 /* Both bring the time up to date, and have the model settle once the caller is done. */

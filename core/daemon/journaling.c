@@ -75,20 +75,30 @@ static void on_durable(uint64_t seq, void *userdata)
 
 static const char *why_blocked(const StoreStatus *status)
 {
-    switch (status->health) {
-    case STORE_INTEGRITY:
+    if (status->health == STORE_INTEGRITY)
         return "the journal has an Integrity failure (see \"planarian journal verify\")";
-    case STORE_IO_ERROR:
-        return "the journal cannot be written";
-    case STORE_NO_SPACE:
-        return status->sentinel.raised ? "RecoveryFailed: the journal met NoSpace; free some, then "
-                                         "run \"planarian resolve " STORE_SENTINEL_ID
-                                         " --manual-repaired\""
-                                       : "NoSpace: the journal cannot be written";
-    default:
-        return status->sentinel.raised ? "RecoveryFailed: the journal met NoSpace; run \"planarian "
-                                         "resolve " STORE_SENTINEL_ID " --manual-repaired\""
-                                       : NULL;
+    if (status->sentinel.raised)
+        return "RecoveryFailed: the journal met NoSpace; once there is some, run \"planarian "
+               "resolve " STORE_SENTINEL_ID " --manual-repaired\"";
+    if (status->health == STORE_NO_SPACE)
+        return "NoSpace: the journal cannot be written";
+    return status->health == STORE_IO_ERROR ? "the journal cannot be written" : NULL;
+}
+
+/* Trouble that would have passed by itself may turn into trouble that only a person can end. */
+static void tell_blocked(Sink *sink, const StoreStatus *status, const char *blocked)
+{
+    const Incident *incident = state_unit(sink->state, JOURNAL_TARGET)->incident;
+    IncidentType type = status->health == STORE_INTEGRITY ? INCIDENT_INTEGRITY : INCIDENT_RECOVERY;
+    _cleanup_free_ char *summary =
+        xasprintf("Nothing is changed on this machine: %s. %s", blocked, status->problem);
+
+    if (!incident) {
+        sink_raise(sink, type, JOURNAL_TARGET, summary);
+    } else if (incident->phase == INCIDENT_OPEN && !strstr(incident->detail ?: "", blocked)) {
+        sink_notify(sink, "withheld", incident->id, JOURNAL_TARGET, summary);
+        RECORD(sink, RECORD_INCIDENT_RECLASSIFIED, .incident = incident->id, .unit = JOURNAL_TARGET,
+               .type = incident_type_names[type], .detail = summary);
     }
 }
 
@@ -97,16 +107,10 @@ void journaling_review(Daemon *daemon)
     const StoreStatus *status = store_status(daemon->store);
     const char *blocked = why_blocked(status);
 
-    if (blocked) {
-        _cleanup_free_ char *summary =
-            xasprintf("Nothing is changed on this machine: %s. %s", blocked, status->problem);
-
-        sink_raise(&daemon->sink,
-                   status->health == STORE_INTEGRITY ? INCIDENT_INTEGRITY : INCIDENT_RECOVERY,
-                   JOURNAL_TARGET, summary);
-    } else {
+    if (blocked)
+        tell_blocked(&daemon->sink, status, blocked);
+    else
         sink_resolve(&daemon->sink, NULL, JOURNAL_TARGET, "The journal is in order again.");
-    }
     daemon->model->circumstances.blocked = blocked ?: daemon->distrusted;
 }
 

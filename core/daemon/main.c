@@ -36,13 +36,13 @@ static void block_signals(void)
 
 static ExitStatus serve(const Places *places)
 {
-    _cleanup_close_ int listener = -1;
+    Legacy legacy = {.listener = -1};
     ExitStatus status = EXIT_OK;
 
     for (bool again = true; again;) {
         Daemon *daemon;
 
-        status = daemon_new(places, &listener, &daemon);
+        status = daemon_new(places, &legacy, &daemon);
         if (status != EXIT_OK)
             break;
         sd_notify(false, "READY=1");
@@ -57,6 +57,8 @@ static ExitStatus serve(const Places *places)
             unlink(places->socket);
         daemon_free(daemon);
     }
+    fd_close(legacy.listener);
+    config_free(legacy.config);
     return status;
 }
 

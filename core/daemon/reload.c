@@ -166,6 +166,8 @@ static void on_accept_durable(bool durable, void *userdata)
     else if (install_staged(reloader->daemon->places) < 0)
         conclude(reloader, EXIT_FAILED,
                  "The manifest is accepted, but could not be put in place; restart planariad.");
+    else if (reloader->daemon->stop_by != 0) /* Its loop may take no more sources. */
+        conclude(reloader, EXIT_OK, "Accepted, for when planariad next starts.");
     else
         apply(reloader);
 }
@@ -231,7 +233,7 @@ static void start_next(Reloader *reloader)
 
 void reloader_reload(Reloader *reloader, Request *request)
 {
-    if (!request && reloader->queue.n > 1)
+    if (!request && reloader->queue.n > 1 && !reloader->queue.items[reloader->queue.n - 1])
         return; /* One that is yet to start will read the same files. */
     VECTOR_PUSH(reloader->queue, request);
     if (reloader->queue.n == 1)

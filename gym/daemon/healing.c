@@ -152,3 +152,11 @@ SCENARIO(a_webhook_is_retried_and_gets_each_notice_once)
     throughout(1, count_text(read_text("hooks"), "\"event\"") == 2 && notice_count(NULL) == 2);
     expect(strstr(read_text("hooks"), "\"opened\"") < strstr(read_text("hooks"), "\"resolved\""));
 }
+
+SCENARIO(a_users_repair_does_not_inherit_the_oom_score, .needs_root = true)
+{
+    write_text("order", "{\"argv\": [\"cat\", \"/proc/self/oom_score_adj\"], \"input\": \"\", "
+                        "\"uid\": 65534, \"timeout\": 30000000}");
+    must("choom -n 500 %s/planarian-agent <order >report", gym_build());
+    expect_contains(read_text("report"), "\"output\":\"0\\n\"");
+}

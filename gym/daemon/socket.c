@@ -47,6 +47,7 @@ SCENARIO(silent_and_malformed_requests_hold_up_nobody)
     expect(fd_write_all(impatient, "{\"method\":\"probe-run\"}\n", 23) == 0);
     close(impatient);
     must("planarian probe run");
+    expect(count_text(must("planarian probe run --json a a/p service:a"), "\"outcome\"") == 1);
     await_status("service:a", "running");
     instance_stop(daemon);
 }

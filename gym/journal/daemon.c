@@ -259,6 +259,25 @@ SCENARIO(a_read_only_disk_stops_mutation_until_it_is_writable, .needs_root = tru
     must("planarian journal verify");
 }
 
+SCENARIO(a_person_is_told_when_a_failing_disk_turns_out_damaged, .needs_root = true)
+{
+    volume_mount("mkfs.ext4 -q", 16);
+    pid_t daemon = start_app("touch up");
+
+    must("mkdir writable && mount --bind state writable");
+    eventually(30, run("mount -o remount,bind,ro state").status == 0);
+    expect_observing_without_repair();
+    must("rm writable/journal/checkpoint");
+    eventually(30, strstr(read_text("notices"), "Integrity failure"));
+    expect_text(json_get_string(incident_on("journal"), "kind"), "integrity");
+
+    /* Nor does a mistake that a reload would refuse end the daemon when it starts afresh. */
+    instance_manifest("units: [");
+    must("mount -o remount,bind,rw state && planarian journal recover && planarian release");
+    eventually(30, repairs() == 1);
+    instance_stop(daemon);
+}
+
 SCENARIO(a_dead_disk_stops_mutation_and_a_person_is_told, .needs_root = true)
 {
     volume_mount("mkfs.xfs -q", 300);
