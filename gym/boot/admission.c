@@ -15,11 +15,13 @@ static void enable(const char *units)
 
 static void make_it_a_trial(unsigned ready_timeout)
 {
+    must("sed -i /^ConditionKernelCommandLine=/d %s/planarian-*.service",
+         nspawn_path("/usr/local/lib/systemd/system"));
     nspawn_write(DROP_IN("planarian-admission"),
-                 "[Unit]\nConditionKernelCommandLine=\nWants=planarian-trial.service\n"
+                 "[Unit]\nWants=planarian-trial.service\n"
                  "FailureAction=exit\n[Service]\nEnvironment=PLANARIAN_HOME=" HOME "\n");
     nspawn_write(DROP_IN("planarian-trial"),
-                 "[Unit]\nConditionKernelCommandLine=\nFailureAction=exit-force\n"
+                 "[Unit]\nFailureAction=exit-force\n"
                  "[Service]\nEnvironment=PLANARIAN_READY_TIMEOUT=%u\n",
                  ready_timeout);
 }
@@ -69,6 +71,11 @@ NSPAWN_SCENARIO(logins_wait_for_the_admission)
     nspawn_must("test -e /run/web-is-up && test ! -e /run/nologin && "
                 "systemctl start boot-complete.target");
     eventually(30, nspawn_run("systemctl is-active planarian-trial").status != 0);
+
+    /* As after "systemctl isolate". Nothing would stop the clock, or answer the admission. */
+    nspawn_must("systemctl stop planariad planarian-admission && "
+                "systemctl start planarian-trial && ! systemctl is-active planarian-trial");
+    nspawn_must("systemctl start planarian-admission && ! systemctl is-active planarian-admission");
 }
 
 NSPAWN_SCENARIO(a_refused_candidate_ends_its_boot)
