@@ -183,10 +183,11 @@ static char *read_command_line(const char *root)
     return buffer_take(&line);
 }
 
-/* The running kernel's options, without those that the loader and we put in front of them. */
-static char *running_options(const char *root)
+/* Drops what the loader and we put in front of a kernel's options. A generation's own may be a
+ * copy of /proc/cmdline too, and those of a trial must never reach a lasting entry. */
+static char *own_options(const char *root, const BootEntry *entry)
 {
-    _cleanup_free_ char *line = read_command_line(root);
+    _cleanup_free_ char *line = xstrdup(entry->options) ?: read_command_line(root);
     const char *rest = strstr(line, GENERATION_OPTION) ?: line;
 
     while (startswith(rest, GENERATION_OPTION) || startswith(rest, "BOOT_IMAGE=") ||
@@ -247,7 +248,7 @@ static int write_entry(Loader *loader, const Names *names, const BootEntry *entr
 {
     _cleanup_free_ char *word = generation_encode(entry->generation);
     _cleanup_free_ char *title = xasprintf("planarian %s%s", word, trial ? " (trial)" : "");
-    _cleanup_free_ char *own = xstrdup(entry->options) ?: running_options(loader->root);
+    _cleanup_free_ char *own = own_options(loader->root, entry);
     _cleanup_strv_ char **lines = strv_split(own, "\r\n\t");
     _cleanup_free_ char *one_line = strv_join(lines, " ");
     _cleanup_(buffer_done) Buffer options = {0};

@@ -189,6 +189,17 @@ SCENARIO(collection_spares_whatever_may_boot)
     }
 }
 
+SCENARIO(options_copied_from_a_trial_make_no_lasting_trial)
+{
+    install(false);
+    expect(publish("/gen/1", NULL) == 0);
+
+    char *copied = must("sed -n 's/^options //p' boot/loader/entries/*-trial.conf");
+    expect(publish("/gen/2", copied) == 0 && loader_admit(&loader, "/gen/2") == 0);
+    expect_text(must("grep -h generation=/gen/2 boot/loader/entries/*"),
+                "options planarian.generation=/gen/2 root=/dev/vda ro");
+}
+
 SCENARIO(names_and_options_stay_text)
 {
     Random random = {1};
