@@ -86,6 +86,8 @@ static int consult_witness(const char *path, EVP_PKEY *key, const json_t *report
         return -EBADMSG;
     if (!json_object_get(witness, machine))
         json_object_set_new(witness, machine, json_object());
+    if (!json_is_object(json_object_get(witness, machine)))
+        return -EBADMSG;
     *ret = answers[witness_hear(json_object_get(witness, machine), report)];
 
     _cleanup_free_ char *text = json_dumps(witness, JSON_INDENT(1));

@@ -128,4 +128,6 @@ SCENARIO(a_witness_notices_a_replay_and_a_rewrite)
 
     expect(run(VERIFY "--witness old.json old.json").status == 3);
     must("cmp old.json older.json");
+    must("printf '{%%s: null}' $(grep -om1 '\"[0-9a-f]*\"' seen.json) >damaged.json");
+    expect(run(VERIFY "--witness damaged.json old.json").status == 3);
 }
