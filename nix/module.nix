@@ -51,9 +51,19 @@ in
       requiredBy = [ "boot-complete.target" ];
       restartIfChanged = false;
     };
+    # systemd finds only its own programs by name here, and a clock that fails resets the machine.
+    systemd.services.planarian-trial = {
+      serviceConfig.ExecStart =
+        [ "" "${pkgs.coreutils}/bin/timeout \${PLANARIAN_READY_TIMEOUT} sleep infinity" ];
+      restartIfChanged = false;
+    };
     # Either may be in the middle of the very activation that would restart it.
-    systemd.services.planarian-watchdog.restartIfChanged = false;
+    systemd.services.planarian-watchdog = {
+      path = [ config.nix.package ];
+      restartIfChanged = false;
+    };
     systemd.services.planariad = {
+      path = [ config.nix.package ];
       wantedBy = [ "multi-user.target" ];
       reloadIfChanged = true;
       restartTriggers = [ checked ];

@@ -18,6 +18,9 @@ SCENARIO(the_man_page_names_every_command)
 SCENARIO(the_nix_files_parse)
 {
     need_program("nix-instantiate");
+    /* The module repeats the trial's command, to give it a path. */
+    expect_contains(must("tr -d '\\\\' <%s/nix/module.nix", gym_source()),
+                    must("sed -n s/^ExecStart=//p %s/data/planarian-trial.service", gym_source()));
     expect_contains(must("cd %s/nix && NIX_STATE_DIR=%s/nix nix-instantiate --store dummy:// "
                          "--parse package.nix module.nix",
                          gym_source(), gym_home()),
