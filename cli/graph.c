@@ -1,5 +1,6 @@
 /* planarian graph */
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/map.h"
@@ -25,6 +26,7 @@ typedef struct Graph {
     Map by_id;
     VECTOR(Node *) roots;
     Buffer indent;
+    size_t lines;
 } Graph;
 
 static void graph_done(Graph *graph)
@@ -56,6 +58,15 @@ static void graph_init(Graph *graph, const json_t *units)
     }
 }
 
+static void draw_label(const Node *node)
+{
+    render_text(STYLE_PLAIN, "%s ", node->id);
+    render_text(style_of(node->status), "%s", node->status);
+    if (node->affected > 0)
+        render_text(STYLE_BAD, "  <- the cause, for %zu unit%s", node->affected,
+                    node->affected == 1 ? "" : "s");
+}
+
 static void draw(Graph *graph, Node *node, const char *branch, const char *below, unsigned depth)
 {
     size_t n = json_array_size(node->dependencies), indent = graph->indent.size, i;
@@ -64,11 +75,8 @@ static void draw(Graph *graph, Node *node, const char *branch, const char *below
     const json_t *id;
 
     render_text(STYLE_FAINT, "%s%s", buffer_text(&graph->indent), branch);
-    render_text(STYLE_PLAIN, "%s ", node->id);
-    render_text(style_of(node->status), "%s", node->status);
-    if (node->affected > 0)
-        render_text(STYLE_BAD, "  <- the cause, for %zu unit%s", node->affected,
-                    node->affected == 1 ? "" : "s");
+    draw_label(node);
+    graph->lines++;
     render_line(STYLE_FAINT, "%s",
                 repeated   ? "  (drawn above)"
                 : too_deep ? "  (continued below)"
@@ -102,6 +110,17 @@ static void show_tree(const Invocation *invocation, const json_t *result)
     for (size_t i = 0; i < graph.roots.n; i++)
         if (!graph.roots.items[i]->drawn)
             draw(&graph, graph.roots.items[i], "", "", 0);
+
+    /* The causes again, if they may have scrolled out of sight. */
+    if (!isatty(STDOUT_FILENO) || graph.lines < render_height())
+        return;
+    const char *gap = "\n";
+    for (size_t i = 0; i < graph.by_id.n; i++)
+        if (graph.nodes[i].affected > 0) {
+            fputs(TAKE(gap, ""), stdout);
+            draw_label(&graph.nodes[i]);
+            putchar('\n');
+        }
 }
 
 /* DOT quotes a string as JSON does. */

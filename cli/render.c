@@ -3,16 +3,27 @@
 #include <langinfo.h>
 #include <libsmartcols.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/strv.h"
 #include "base/text.h"
+#include "base/vector.h"
+
+enum {
+    GAP = 2,
+    /* With less room than this beside its row, a detail says nothing and goes below it. */
+    DETAIL_WIDTH_MIN = 40,
+    DETAIL_INDENT = 4,
+};
 
 struct Table {
     struct libscols_table *columns;
     struct libscols_line *row;
     size_t cells;
+    VECTOR(size_t) widths; /* In characters, which is near enough to choose a layout. */
+    bool has_detail;
 };
 
 static bool has_colour(void)
@@ -102,6 +113,20 @@ void render_error(const char *format, ...)
     fprintf(stderr, "%s\n", text);
 }
 
+static bool continues_character(char byte)
+{
+    return (byte & 0xc0) == 0x80;
+}
+
+static size_t characters(const char *text)
+{
+    size_t n = 0;
+
+    for (; *text; text++)
+        n += !continues_character(*text);
+    return n;
+}
+
 Table *table_new(const char *const *headings)
 {
     Table *table = new0(Table, 1);
@@ -114,6 +139,8 @@ Table *table_new(const char *const *headings)
         int flags = **heading == '>' ? SCOLS_FL_RIGHT : **heading == '~' ? SCOLS_FL_TRUNC : 0;
 
         scols_table_new_column(table->columns, *heading + (flags != 0), 0, flags);
+        VECTOR_PUSH(table->widths, strlen(*heading + (flags != 0)));
+        table->has_detail = flags == SCOLS_FL_TRUNC;
     }
     return table;
 }
@@ -130,6 +157,8 @@ void table_cell(Table *table, Style which, const char *format, ...)
     va_start(arguments, format);
     scols_cell_refer_data(cell, format_escaped(format, arguments));
     va_end(arguments);
+    table->widths.items[column] =
+        MAX(table->widths.items[column], characters(scols_cell_get_data(cell)));
     if (which != STYLE_PLAIN && has_colour())
         scols_cell_set_color(cell, style(which));
 }
@@ -139,9 +168,85 @@ void table_text(Table *table, Style which, const char *text)
     table_cell(table, which, "%s", text ?: "");
 }
 
+static bool details_go_below(const Table *table)
+{
+    size_t last = table->widths.n - 1, needed = MIN(table->widths.items[last], DETAIL_WIDTH_MIN);
+
+    for (size_t i = 0; i < last; i++)
+        needed += table->widths.items[i] + GAP;
+    return table->has_detail && isatty(STDOUT_FILENO) &&
+           needed > scols_table_get_termwidth(table->columns);
+}
+
+static const char *detail_of(const Table *table, struct libscols_line *row)
+{
+    return scols_cell_get_data(scols_line_get_cell(row, table->widths.n - 1));
+}
+
+static void print_below(const Table *table, const char *detail)
+{
+    size_t width = MAX(scols_table_get_termwidth(table->columns), DETAIL_WIDTH_MIN);
+    size_t length = strnlen(detail, width - DETAIL_INDENT);
+
+    while (continues_character(detail[length]))
+        length--;
+    printf("%*s%.*s\n", DETAIL_INDENT, "", (int)length, detail);
+}
+
+/* Returns how many rows fitted, below the headings. */
+static size_t print_rows(const Table *table, bool below, size_t *lines)
+{
+    struct libscols_iter *iterator = scols_new_iter(SCOLS_ITER_FORWARD);
+    struct libscols_line *row;
+    _cleanup_free_ char *text = NULL;
+    size_t n = 0;
+
+    scols_print_table_to_string(table->columns, &text);
+    char *rest = text, *headings = strsep(&rest, "\n");
+    for (; rest && scols_table_next_line(table->columns, iterator, &row) == 0; n++) {
+        bool second_line = below && !isempty(detail_of(table, row));
+        size_t height = (n == 0) + 1 + second_line;
+
+        if (height > *lines)
+            break;
+        *lines -= height;
+        if (n == 0)
+            puts(headings);
+        puts(strsep(&rest, "\n"));
+        if (second_line)
+            print_below(table, detail_of(table, row));
+    }
+    scols_free_iter(iterator);
+    return n;
+}
+
+size_t table_print_within(Table *table, size_t *lines)
+{
+    bool below = details_go_below(table);
+
+    if (below)
+        scols_column_set_flags(scols_table_get_column(table->columns, table->widths.n - 1),
+                               SCOLS_FL_HIDDEN);
+    /* Otherwise a row that is too wide would be broken into several lines. */
+    if (below || !table->has_detail)
+        scols_table_set_termforce(table->columns, SCOLS_TERMFORCE_NEVER);
+
+    size_t n = print_rows(table, below, lines);
+    scols_unref_table(table->columns);
+    VECTOR_CLEAR(table->widths);
+    free(table);
+    return n;
+}
+
 void table_print(Table *table)
 {
-    scols_print_table(table->columns);
-    scols_unref_table(table->columns);
-    free(table);
+    table_print_within(table, &(size_t){SIZE_MAX});
+}
+
+size_t render_height(void)
+{
+    struct winsize size = {0};
+
+    ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+    return size.ws_row > 1 ? size.ws_row : 24;
 }

@@ -20,6 +20,8 @@ Style style_of(const char *word);
 
 /* Whether the terminal takes UTF-8. */
 bool render_unicode(void);
+/* The terminal's lines, or the usual number. */
+size_t render_height(void);
 
 /* One line, indented on a terminal. */
 void render_json(const json_t *value);
@@ -32,8 +34,8 @@ void render_error(const char *format, ...) _printf_(1, 2);
 
 typedef struct Table Table;
 
-/* A heading that starts with '>' is aligned right. One that starts with '~' is the column that is
- * cut to fit a terminal. */
+/* A heading that starts with '>' is aligned right. One that starts with '~' is cut to fit a
+ * terminal; if it is the last, a narrow terminal shows it on a line of its own. */
 Table *table_new(const char *const *headings);
 #define TABLE(...) table_new((const char *const[]){__VA_ARGS__, NULL})
 
@@ -44,3 +46,5 @@ void table_text(Table *table, Style which, const char *text);
 
 /* Prints and frees the table. */
 void table_print(Table *table);
+/* The same, for as many rows as fit. Takes their lines from *lines, and returns how many rows. */
+size_t table_print_within(Table *table, size_t *lines);

@@ -5,9 +5,10 @@
 #include "cli/client.h"
 #include "cli/units.h"
 
-/* On a terminal, more than this would scroll the worst out of sight. */
+/* Of more units than this, a terminal gets one screen, so that the worst stay in sight. */
 enum {
-    UNITS_AT_A_GLANCE = 100
+    UNITS_AT_A_GLANCE = 100,
+    LINES_BELOW_TABLE = 6,
 };
 
 static void show_status(const Invocation *invocation, const json_t *status)
@@ -21,10 +22,13 @@ static void show_status(const Invocation *invocation, const json_t *status)
         total += json_integer_value(count);
 
     if (first) {
-        units_show_table(units);
-        if (total > (json_int_t)json_array_size(units))
-            render_line(STYLE_FAINT, "and %lld more; --all lists them",
-                        total - (json_int_t)json_array_size(units));
+        size_t lines = total > (json_int_t)json_array_size(units)
+                           ? usec_sub(render_height(), LINES_BELOW_TABLE)
+                           : SIZE_MAX;
+        json_int_t left = total - (json_int_t)table_print_within(units_table(units), &lines);
+
+        if (left > 0)
+            render_line(STYLE_FAINT, "and %lld more; --all lists them", left);
         putchar('\n');
     }
     if (invocation->n_arguments > 0 && total == 1 &&
@@ -54,7 +58,7 @@ const Command command_status = {
         "one, and 3 if one is unknown or starting.",
     .group = GROUP_LOOK,
     .arguments_max = 1,
-    .options = OPTIONS({"all", NULL, "List more than the worst 100 units on a terminal"}),
+    .options = OPTIONS({"all", NULL, "List every unit on a terminal, even if there are over 100"}),
     .run = run_status,
 };
 
@@ -63,7 +67,7 @@ static void show_incidents(const Invocation *invocation, const json_t *result)
     const json_t *incidents = json_object_get(result, "incidents");
 
     if (json_array_size(incidents) > 0)
-        units_show_incidents(incidents);
+        table_print(units_incident_table(incidents));
     else
         puts("No incidents.");
 }

@@ -75,7 +75,7 @@ static void put_unit_detail(Table *table, const json_t *unit)
         table_text(table, STYLE_PLAIN, detail);
 }
 
-void units_show_table(const json_t *units)
+Table *units_table(const json_t *units)
 {
     Table *table = TABLE("UNIT", "STATUS", ">FOR", "RECENT", ">TIME", "~DETAIL");
     const json_t *unit, *probe;
@@ -94,7 +94,7 @@ void units_show_table(const json_t *units)
         put_latency(table, slowest);
         put_unit_detail(table, unit);
     }
-    table_print(table);
+    return table;
 }
 
 void units_show_probes(const json_t *unit)
@@ -119,7 +119,7 @@ void units_show_probes(const json_t *unit)
     table_print(table);
 }
 
-void units_show_incidents(const json_t *incidents)
+Table *units_incident_table(const json_t *incidents)
 {
     Table *table =
         TABLE(">ID", "STATE", "KIND", "TARGET", ">AGE", ">REPAIRS", ">AFFECTS", "~DETAIL");
@@ -142,7 +142,7 @@ void units_show_incidents(const json_t *incidents)
         table_cell(table, STYLE_PLAIN, "%s%s%s%s", verdict ? "[" : "", verdict ?: "",
                    verdict ? "] " : "", detail);
     }
-    table_print(table);
+    return table;
 }
 
 static void show_counts(const json_t *counts)

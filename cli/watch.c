@@ -2,7 +2,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/ioctl.h>
 #include <sys/signalfd.h>
 #include <termios.h>
 #include <unistd.h>
@@ -16,10 +15,6 @@
 #define LEAVE_SCREEN "\033[?7h\033[?25h\033[?1049l"
 #define CLEAR_SCREEN "\033[H\033[J"
 
-enum {
-    ROWS_IF_UNKNOWN = 24
-};
-
 extern const Command command_status;
 
 static void drop_cooling_beyond(json_t *incidents, size_t room)
@@ -29,49 +24,38 @@ static void drop_cooling_beyond(json_t *incidents, size_t room)
             json_array_remove(incidents, i);
 }
 
-static void keep_first(json_t *array, size_t n)
-{
-    while (json_array_size(array) > n)
-        json_array_remove(array, json_array_size(array) - 1);
-}
-
 /* The incidents get up to a third of the screen, and the worst units the rest. */
-static void draw_tables(const json_t *status, json_t *incidents, size_t rows)
+static void draw_tables(const json_t *status, json_t *incidents, size_t lines)
 {
-    json_t *units = json_object_get(status, "units");
-    size_t used = units_show_summary(status) + 3, all_incidents = json_array_size(incidents);
+    size_t all = json_array_size(incidents), share = lines / 3, unused = share;
 
-    drop_cooling_beyond(incidents, rows / 3);
-    keep_first(incidents, rows / 3);
-    keep_first(units,
-               usec_sub(rows, used + (all_incidents > 0 ? json_array_size(incidents) + 3 : 0)));
+    lines = usec_sub(lines, units_show_summary(status) + 1);
+    putchar('\n');
+    if (all > 0) {
+        drop_cooling_beyond(incidents, share / 2); /* One may take two lines. */
+        size_t left = all - table_print_within(units_incident_table(incidents), &unused);
 
-    putchar('\n');
-    units_show_table(units);
-    if (all_incidents == 0)
-        return;
-    putchar('\n');
-    units_show_incidents(incidents);
-    if (all_incidents > json_array_size(incidents))
-        render_line(STYLE_FAINT, "and %zu more incidents",
-                    all_incidents - json_array_size(incidents));
+        if (left > 0)
+            render_line(STYLE_FAINT, "and %zu more incidents", left);
+        putchar('\n');
+        lines = usec_sub(lines, share - unused + (left > 0) + 1);
+    }
+    table_print_within(units_table(json_object_get(status, "units")), &lines);
 }
 
 static void draw(const Invocation *invocation)
 {
     _cleanup_(json_decrefp) json_t *status = NULL, *incidents = NULL;
-    struct winsize size = {0};
+    size_t lines = render_height();
 
-    ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
-    int rows = size.ws_row > 1 ? size.ws_row : ROWS_IF_UNKNOWN;
-    client_try(invocation, "status", json_pack("{s:i}", "limit", rows), &status);
+    client_try(invocation, "status", json_pack("{s:i}", "limit", (int)lines), &status);
     client_try(invocation, "incidents", NULL, &incidents);
 
     fputs(CLEAR_SCREEN, stdout);
     render_text(STYLE_STRONG, "planarian");
     render_line(STYLE_FAINT, "  %s  q quits", FORMAT_LOCAL_TIME(clock_now(CLOCK_REALTIME)));
-    if (status && incidents)
-        draw_tables(status, json_object_get(incidents, "incidents"), rows - 1);
+    if (status && incidents) /* Less the title, and the line that the cursor ends on. */
+        draw_tables(status, json_object_get(incidents, "incidents"), lines - 2);
     else
         render_line(STYLE_BAD, "planariad does not answer.");
     fflush(stdout);

@@ -90,14 +90,22 @@ SCENARIO(the_live_view_follows_and_fits_the_screen)
          ">config/units.d/many.yaml");
     start_stack();
     must("tmux -S tmux -f /dev/null new -d -x 80 -y 24 'planarian watch --interval 200ms; echo "
-         "left $?; sleep 60'");
+         "left $?; read x; planarian status; read x; planarian graph; sleep 60'");
 
     eventually(30, strstr(screen(), "204 running"));
     must("rm up");
     eventually(30, strstr(screen(), "3 failed") && strstr(screen(), "AFFECTS"));
     expect(startswith(screen(), "planarian"));
+    eventually(30, strstr(screen(), "because of service:external:db"));
     must("tmux -S tmux send-keys q");
     eventually(30, strstr(screen(), "left 0"));
+
+    /* Both are longer than the screen, and must leave the trouble on it. */
+    must("tmux -S tmux send-keys Enter");
+    eventually(30, strstr(screen(), "--all lists them"));
+    expect_contains(screen(), "because of service:external:db");
+    must("tmux -S tmux send-keys Enter");
+    eventually(30, strstr(screen(), "\nservice:external:db failed  <- the cause"));
 }
 
 static const char *complete(const char *line)
