@@ -32,6 +32,9 @@ static const struct {
     {"cpu.shares", "10240", "512"},
     {"pids.max", "32", "256", CGROUP_PIDS},
     {"memory.max", "1G", "512M", CGROUP_MEMORY},
+    {"memory.swap.max", "0", "0"},
+    /* A script that lost only a child to our limit would go on to report a failure. */
+    {"memory.oom.group", "1", "1"},
 };
 
 static int write_setting(const char *cgroup, const char *file, const char *value)

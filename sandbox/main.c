@@ -168,7 +168,8 @@ static void limit_resources(const Request *request)
     /* This counts every process of the uid, so it suits only the dedicated one. */
     if (!(limits & CGROUP_PIDS) && geteuid() == 0 && !request->options.as_uid)
         lower_limit(RLIMIT_NPROC, 2048, 2048);
-    if (!SANITIZED_BUILD) /* Its shadow memory would count. */
+    /* A last resort: it counts what is merely reserved, such as stacks and a sanitizer's shadow. */
+    if (!(limits & CGROUP_MEMORY) && !SANITIZED_BUILD)
         lower_limit(RLIMIT_DATA, memory, memory);
     lower_limit(RLIMIT_CORE, 0, 0);
     /* Some programs still use select(). */

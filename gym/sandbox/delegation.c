@@ -28,6 +28,12 @@ QEMU_SCENARIO(limits_hold_in_a_delegated_cgroup)
                "        command: 'cd /sys/fs/cgroup$(cut -d: -f3 /proc/self/cgroup) && echo $(cat "
                "cpu.max pids.max memory.max)'\n"
                "        timeout: 1min\n"
+               "      reserve: {command: 'ulimit -d', timeout: 1min}\n"
+               "      greedy:\n"
+               "        command: 'tail /dev/zero; exit 1'\n"
+               "        timeout: 2min\n"
+               "        per: on-demand\n"
+               "        role: diagnostic\n"
                "      leave:\n"
                "        command: 'echo 0 >" SERVICE "/planarian-core/cgroup.procs'\n"
                "        timeout: 1min\n"
@@ -37,6 +43,8 @@ QEMU_SCENARIO(limits_hold_in_a_delegated_cgroup)
     expect_text(probe_says("limits"), "50000 100000 256 536870912");
     expect_contains(probe_says("leave"), "Read-only");
     expect_text(finding("memory"), "ok");
+    expect_text(probe_says("reserve"), "unlimited");
+    expect_contains(probe_says("greedy"), "the worker died");
 
     /* A repair command outlives a killed daemon, and keeps the service's cgroup in being. */
     const char *straggler =

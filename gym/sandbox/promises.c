@@ -49,6 +49,13 @@ static void copy_gym(void)
     must("cp \"$(command -v gym)\" gym");
 }
 
+static bool doctor_finds(const char *layer)
+{
+    json_t *checks = json_object_get(run_json("planarian doctor --json"), "checks");
+
+    return streq(json_get_string(json_find(checks, "name", layer), "state"), "ok");
+}
+
 SCENARIO(a_probe_has_no_privileges, .needs_root = true)
 {
     copy_gym();
@@ -74,7 +81,7 @@ SCENARIO(a_probe_has_no_privileges, .needs_root = true)
                    "EACCES\nunix: allowed\n"},
         {"command: [$HOME/gym, tool, try_calls], network: true", "pass", .output = "inet: allowed"},
         {"command: [$HOME/gym, tool, try_calls]", "pass",
-         .output = SANITIZED_BUILD ? "" : "memory: ENOMEM"},
+         .output = SANITIZED_BUILD || doctor_finds("memory") ? "" : "memory: ENOMEM"},
         {"command: 'readlink /proc/self/ns/net /proc/self/ns/ipc'", "pass",
          .absent = must("readlink /proc/self/ns/net")},
         {"command: 'readlink /proc/self/ns/ipc'", "pass",
@@ -99,13 +106,6 @@ SCENARIO(a_command_writes_only_to_its_own_tmp)
                                "$d)\" && touch $d/mark || exit 1; done'",
                                "pass"};
     cases_check(cases, ELEMENTSOF(cases));
-}
-
-static bool doctor_finds(const char *layer)
-{
-    json_t *checks = json_object_get(run_json("planarian doctor --json"), "checks");
-
-    return streq(json_get_string(json_find(checks, "name", layer), "state"), "ok");
 }
 
 SCENARIO(a_command_cannot_reach_another, .needs_root = true)
