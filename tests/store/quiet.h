@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/log.h"
 #include "tests/test.h"
 
 /* Swaps the stream and not the descriptor, so that a sanitizer's report is still seen. */
@@ -11,6 +12,7 @@ static inline void log_to_file(void)
 {
     _cleanup_free_ char *path = xasprintf("%s/log", test_directory());
 
+    log_set_threshold(LOG_INFO);
     stderr = fopen(path, "we");
     ck_assert(stderr && setvbuf(stderr, NULL, _IOLBF, 0) == 0);
 }
