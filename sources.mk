@@ -472,6 +472,8 @@ gym_gym_SOURCES = \
 	gym/beds/nspawn-check.c \
 	gym/beds/nspawn.c \
 	gym/beds/nspawn.h \
+	gym/beds/package.c \
+	gym/beds/package.h \
 	gym/beds/qemu.c \
 	gym/beds/qemu.h \
 	gym/bench/bare-loop.c \

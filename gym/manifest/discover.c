@@ -1,5 +1,6 @@
 /* discover and the recipes, in a guest with real nginx, PostgreSQL, Redis and sshd. */
 #include "gym/beds/nspawn.h"
+#include "gym/beds/package.h"
 #include "gym/manifest/examples.h"
 
 #define MANIFEST "/etc/planarian/units.d/machine.yaml"
@@ -8,9 +9,11 @@
     "systemctl show -p InvocationID 'nginx*' 'postgresql*' 'redis*' 'ssh*' | sort; " \
     "find /etc -printf '%%p %%T@\\n' | sha256sum"
 
-static void boot_servers(void)
+static void boot_servers(bool packaged)
 {
     nspawn_use_image(image_servers_root());
+    if (packaged)
+        package_stage();
     nspawn_write("/etc/nginx/conf.d/tls.conf",
                  "server { listen 443 ssl; include snippets/snakeoil.conf; return 502; }\n");
     nspawn_write(
@@ -22,6 +25,8 @@ static void boot_servers(void)
          "data.img %1$s",
          nspawn_path("/srv/data"));
     nspawn_boot();
+    if (packaged)
+        nspawn_must("dpkg -i " PACKAGE_IN_GUEST);
     nspawn_must("mkdir -p /etc/planarian/units.d && systemctl -q enable --now plain broken " SERVERS
                 " 2>&1");
     await_port(7007);
@@ -55,7 +60,7 @@ static const char *outcome(const json_t *answer, const char *unit)
 SCENARIO(discovered_probes_pass_and_notice_a_freeze, .needs_root = true,
          .prepare = image_prepare_servers, .seconds_max = 180)
 {
-    boot_servers();
+    boot_servers(false);
     char *before = nspawn_must(MACHINE_STATE), *manifest = nspawn_must("planarian discover");
     expect_text(nspawn_must(MACHINE_STATE), before);
     nspawn_write(MANIFEST, "%s\n", manifest);
@@ -88,13 +93,19 @@ static char *invocation_of(const char *unit)
     return nspawn_must("systemctl show -p InvocationID --value %s", unit);
 }
 
+static void prepare_packaged(void)
+{
+    image_prepare_servers();
+    package_build();
+}
+
 /* With the default tick and timeouts, so it takes minutes. */
 SCENARIO(each_discovered_service_comes_back_from_a_freeze, .suite = SUITE_VM, .needs_root = true,
-         .prepare = image_prepare_servers, .seconds_max = 1200)
+         .prepare = prepare_packaged, .seconds_max = 1200)
 {
-    boot_servers();
+    boot_servers(true);
     nspawn_write("/etc/planarian/planarian.yaml", "overload: 100%%\nbuiltin_units: false\n");
-    nspawn_must("planarian discover >" MANIFEST " && systemctl start planariad");
+    nspawn_must("planarian discover >" MANIFEST " && planarian reload");
 
     const char *const units[] = {"nginx", "redis-server", "ssh", postgresql_unit()};
     for (size_t i = 0; i < ELEMENTSOF(units); i++) {

@@ -1,27 +1,20 @@
-/* The Debian package from installation to purge. Building it is too slow for the quick suite. */
-#include <stdio.h>
-#include <unistd.h>
-
+/* The Debian package from installation to purge. */
+#include "gym/beds/package.h"
 #include "gym/repair/bed.h"
 
 static void package_prepare(void)
 {
     image_prepare();
-    if (getuid() == 0 && access("/usr/bin/lintian", X_OK) == 0)
-        finish(spawn("'%s/debian/build-package' '%s'", gym_source(), gym_build()), 0);
+    package_build();
 }
 
 SCENARIO(upgrades_in_place_and_leaves_cleanly, .suite = SUITE_VM, .needs_root = true,
          .prepare = package_prepare, .seconds_max = 300)
 {
-    need_program("lintian");
-    must("cp '%s'/deb/planarian_*.deb %s", gym_build(), nspawn_path("/root/planarian.deb"));
-    must("chroot %s sh -ec 'rm -r /usr/local/lib /usr/local/libexec /usr/local/*bin/planaria*; "
-         "userdel planarian-probe; groupdel planarian-admin'",
-         nspawn_path("/"));
+    package_stage();
     web_service_write("web", 8080, "");
     bed_boot();
-    nspawn_must("systemctl start web && dpkg -i /root/planarian.deb");
+    nspawn_must("systemctl start web && dpkg -i " PACKAGE_IN_GUEST);
     nspawn_must("systemctl is-active planariad && systemctl is-active planarian-watchdog");
     bed_configure("", WEB_UNIT(""));
     nspawn_must("systemctl reload planariad");
@@ -29,7 +22,7 @@ SCENARIO(upgrades_in_place_and_leaves_cleanly, .suite = SUITE_VM, .needs_root = 
     nspawn_must("planarian suppress service:web");
 
     const char *before = nspawn_must("systemctl show -p MainPID planariad");
-    nspawn_must("dpkg -i /root/planarian.deb");
+    nspawn_must("dpkg -i " PACKAGE_IN_GUEST);
     expect(!streq(nspawn_must("systemctl show -p MainPID planariad"), before));
     await_status("service:web", "suppressed");
     nspawn_must("systemctl is-enabled planarian-ready.target && "

@@ -291,7 +291,9 @@ TEST(a_fault_that_outlasts_maintenance_is_reported_at_its_end)
 {
     HEALTHY_WORLD(WEB_WITH(""));
 
-    VECTOR_PUSH(world->model->circumstances.open_windows, &(MaintenanceWindow){0});
+    static const MaintenanceWindow for_all_units;
+
+    VECTOR_PUSH(world->model->circumstances.open_windows, &for_all_units);
     afflict(world, WEB, SICK, 3600);
     assert_notices("");
     world->model->circumstances.open_windows.n = 0;
