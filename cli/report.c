@@ -129,8 +129,9 @@ static ExitStatus run_verify(const Invocation *invocation)
     if (invocation->json)
         render_json(result);
     else
-        render_line(answer.status == EXIT_OK ? STYLE_GOOD : STYLE_BAD, "%s: %s", answer.result,
-                    answer.detail);
+        render_line(answer.status == EXIT_OK ? STYLE_GOOD : STYLE_BAD, "%s: %s%s%s", answer.result,
+                    answer.detail, report ? "; it is dated " : "",
+                    json_get_string(report, "time") ?: "");
     return answer.status;
 }
 

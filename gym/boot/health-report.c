@@ -42,6 +42,8 @@ SCENARIO(a_report_verifies_with_openssl_alone)
     eventually(30, !streq(read_text("run/report.json"), first));
     must("cp run/report.json . && mkdir manual && cp report.json machine.pem manual");
     expect_verdict(VERIFY "report.json", "ok", 0);
+    expect_contains(must("planarian report verify --key machine.pem report.json"),
+                    json_get_string(run_json("cat report.json"), "time"));
     expect_text(must("stat -c %%a state/report.key"), "600");
 
     char *recipe = must("sed -n '/^sed -n 2p/,/^openssl/p' '%s/docs/reports.md'", gym_source());
