@@ -68,20 +68,26 @@ static char *percent_decode(const char *text)
     return decoded;
 }
 
-/* Returns the value of "NAME=value" or "Name: value" if the name suggests a credential. */
-static const char *credential_in(const char *pair)
+bool name_suggests_secret(const char *name)
 {
     char **hints = STRV("auth", "cookie", "credential", "key", "pass", "pwd", "secret", "token",
                         "signature", "session");
+
+    STRV_FOREACH(hint, hints)
+        if (strcasestr(name, *hint))
+            return true;
+    return false;
+}
+
+/* Returns the value of "NAME=value" or "Name: value" if the name suggests a credential. */
+static const char *credential_in(const char *pair)
+{
     size_t length = strcspn(pair, "=:");
     _cleanup_free_ char *name = xmemdup(pair, length);
     const char *value = pair + length + (pair[length] != '\0');
 
     value += strspn(value, " \t");
-    STRV_FOREACH(hint, hints)
-        if (strcasestr(name, *hint) && strlen(value) >= GUESS_LENGTH_MIN)
-            return value;
-    return NULL;
+    return name_suggests_secret(name) && strlen(value) >= GUESS_LENGTH_MIN ? value : NULL;
 }
 
 static void add_from_authority(char ***secrets, const char *start)

@@ -6,6 +6,7 @@
 #include "base/parse.h"
 #include "base/strv.h"
 #include "core/manifest/load.h"
+#include "prober/secrets.h"
 
 /* A module on its way to being a probe. */
 typedef struct Module {
@@ -107,9 +108,9 @@ static json_t *as_headers(Module *module, const Node *value)
     json_t *headers = value->items.n > 0 ? json_object() : NULL;
 
     NODE_FOREACH_PAIR(pair, value)
-        if (strcasestr(pair[0]->text, "authorization") || !isalpha((unsigned char)*pair[0]->text))
+        if (name_suggests_secret(pair[0]->text) || !isalpha((unsigned char)*pair[0]->text))
             draft_omit(module->blackbox->draft, origin_of(pair[0]),
-                       "the header %s: put a secret in token_file or password_file", pair[0]->text);
+                       "the header %s: use token_file or password_file, or copy it by hand", pair[0]->text);
         else
             json_object_set_new(headers, pair[0]->text, json_text(pair[1]->text));
     return headers;

@@ -5,6 +5,7 @@
 #include "base/strv.h"
 #include "cli/draft/monit.h"
 #include "cli/draft/protocol.h"
+#include "prober/secrets.h"
 
 typedef struct Connection {
     const Subject *subject;
@@ -79,7 +80,7 @@ static void take_headers(Connection *connection, const char *block)
     STRV_FOREACH(header, headers) {
         char *value = *header + strspn(*header, " \t"), *name = strsep(&value, ":");
 
-        if (strcasestr(name, "authorization"))
+        if (name_suggests_secret(name))
             connection->impossible = true; /* It would be printed. */
         else if (value)
             json_object_set_new(member(connection, "headers", json_object), name,

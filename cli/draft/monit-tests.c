@@ -169,6 +169,19 @@ json_t *monit_test_probe(const Subject *subject, Statement *test, const char **r
     return *ret_name && test->at == test->end ? TAKE_PTR(probe) : NULL;
 }
 
+bool monit_test_is_inverse(Statement test)
+{
+    const char *unit;
+
+    statement_accept(&test, "does");
+    if (!statement_accept(&test, "status"))
+        return statement_sees(&test, "exist exists");
+
+    char comparison = statement_operator(&test);
+    double status = statement_number(&test, &unit);
+    return comparison == '<' || (comparison == '!' ? status > 0 : comparison != '>' && status == 0);
+}
+
 static json_t *mount_point_of(const char *path)
 {
     _cleanup_free_ char *device = realpath(path, NULL);

@@ -37,6 +37,7 @@ typedef struct Check {
     json_t *program_timeout;
     double every;
     bool passive;
+    bool inverse;
 } Check;
 
 typedef struct Dependency {
@@ -206,6 +207,7 @@ static void read_test(Import *import, Statement whole)
     }
 
     bool repairs = statement_sees(&action, "restart start");
+    import->check.inverse |= monit_test_is_inverse(test);
     if (read_budget(import, test))
         statement_accept(&action, "timeout unmonitor alert");
     else if (add_condition(import, whole, test, repairs))
@@ -308,7 +310,10 @@ static void finish_check(Import *import)
         draft_add_probe(check->unit, test->name, test->probe);
     }
 
-    if (check->tests.n > 0 || json_object_get(check->unit, "systemd")) {
+    if (check->inverse) {
+        draft_omit(import->draft, check->origin,
+                   "check %s: a probe would fail where it passes; use a command", check->name);
+    } else if (check->tests.n > 0 || json_object_get(check->unit, "systemd")) {
         bool external = !repaired && !draft_is_local(check->subject.host);
         _cleanup_free_ char *id =
             draft_name(import->draft->units, "%s:%s%s", check_types[check->subject.type].id_prefix,
@@ -338,9 +343,10 @@ static void add_dependency(Import *import, const Dependency *dependency)
     json_t *unit = json_object_get(import->draft->units, id);
     json_t *needed = json_object_get(import->ids, dependency->name->text);
 
-    if (!unit || !needed) {
-        draft_omit(import->draft, dependency->name->origin,
-                   "depends on %s: one of the two is not a unit", dependency->name->text);
+    if (!unit || !needed || streq(id, json_string_value(needed))) {
+        draft_omit(import->draft, dependency->name->origin, "depends on %s: %s",
+                   dependency->name->text,
+                   unit && needed ? "that is itself" : "one of the two is not a unit");
         return;
     }
     if (!json_object_get(unit, "requires"))

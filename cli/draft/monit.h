@@ -37,6 +37,9 @@ json_t *monit_existence_probe(const Subject *subject, Statement *statement);
 json_t *monit_test_probe(const Subject *subject, Statement *test, const char **ret_name);
 json_t *monit_connection_probe(const Subject *subject, Statement *test, const char **ret_name);
 
+/* Whether the test fails when the subject exists or exits with 0, which no probe can. */
+bool monit_test_is_inverse(Statement test);
+
 /* Cuts "3 cycles" or "3 times 5 cycles" off the end of a test, as a fail_after; or is NULL. */
 json_t *monit_cycles(Statement *test);
 /* Takes a number and its unit of time, as a manifest's duration. */

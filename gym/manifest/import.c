@@ -107,6 +107,7 @@ SCENARIO(imported_blackbox_targets_are_probed)
                "      fail_if_body_matches_regexp: [never, '^nor this$']\n"
                "      fail_if_body_not_matches_regexp: ['', '$']\n"
                "      fail_if_not_ssl: true\n"
+               "      headers: {X-Api-Key: hunter2}\n"
                "  echo: {prober: tcp, tcp: {query_response: [{send: hi}, {expect: '^hi$'}]}}\n");
     write_text(
         "prometheus.yml",
@@ -130,10 +131,11 @@ SCENARIO(imported_blackbox_targets_are_probed)
     char *omitted = import("blackbox blackbox.yml");
     expect_contains(omitted, "blackbox.yml:2:58: bearer_token");
     expect_contains(omitted, "blackbox.yml:8:7: fail_if_not_ssl");
+    expect_contains(omitted, "blackbox.yml:9:17: the header X-Api-Key");
     expect_contains(omitted, "prometheus.yml:9:37: a target of module up");
     expect_contains(omitted, "prometheus.yml:11:5: dns_sd_configs");
     expect(json_array_size(json_object_get(
-               run_json("planarian import blackbox blackbox.yml --json"), "omitted")) == 4);
+               run_json("planarian import blackbox blackbox.yml --json"), "omitted")) == 5);
     expect(!strstr(read_text("imported.yaml"), "hunter2") &&
            strstr(read_text("imported.yaml"), "per: 15s"));
     expect_outcomes("service:127.0.0.1:8080/down=fail service:127.0.0.1:8080/up=pass "

@@ -107,6 +107,7 @@ static const char *const omitted[] = {
     PROCESS "if failed port 1 retry 3 then restart",
     PROCESS "if failed port 1 protocol http username a password hunter2 then restart",
     PROCESS "if failed port 1 protocol http http headers [Authorization: hunter2] then restart",
+    PROCESS "if failed port 1 protocol http http headers [X-Api-Key: hunter2] then restart",
     PROCESS "if failed url http://a:hunter2@h/ then restart",
     PROCESS "if failed port 1",
     PROCESS "start program \"/bin/true\" as uid 33",
@@ -115,6 +116,7 @@ static const char *const omitted[] = {
     PROCESS "every \"* 8-19 * * 1-5\"",
     PROCESS "not every \"* 0-3 * * 0\"",
     PROCESS "depends on nobody",
+    PROCESS "depends on p",
     PROCESS "alert a@b only on { timeout }",
     PROCESS "onreboot nostart",
     HOST "if failed ping then alert",
@@ -141,4 +143,19 @@ TEST_LOOP(spliced_statements_still_give_a_valid_manifest, 10)
 
         free(import(spliced));
     }
+}
+
+static const char *const inverse[] = {
+    RESTARTED "if exist then alert",
+    "check file f path /etc/nologin if does exist for 2 cycles then alert",
+    "check program p path /bin/false if status = 0 then alert",
+    "check program p path /bin/false if status != 1 then alert",
+};
+
+TEST_LOOP(a_check_never_becomes_its_opposite, ELEMENTSOF(inverse))
+{
+    _cleanup_free_ char *shown = import(inverse[_i]);
+
+    assert_contains(shown, "units: {}");
+    assert_contains(shown, "would fail where it passes");
 }
