@@ -110,7 +110,8 @@ static json_t *as_headers(Module *module, const Node *value)
     NODE_FOREACH_PAIR(pair, value)
         if (name_suggests_secret(pair[0]->text) || !isalpha((unsigned char)*pair[0]->text))
             draft_omit(module->blackbox->draft, origin_of(pair[0]),
-                       "the header %s: use token_file or password_file, or copy it by hand", pair[0]->text);
+                       "the header %s: use token_file or password_file, or copy it by hand",
+                       pair[0]->text);
         else
             json_object_set_new(headers, pair[0]->text, json_text(pair[1]->text));
     return headers;

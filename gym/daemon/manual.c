@@ -26,3 +26,12 @@ SCENARIO(the_nix_files_parse)
                          gym_source(), gym_home()),
                     "planarian check");
 }
+
+SCENARIO(uninstall_undoes_install)
+{
+    must("make -s -C '%s' install DESTDIR=$PWD/tree", gym_build());
+    STRV_FOREACH(name, STRV("planariad", "planariad.service", "planarian.yaml.5", "_planarian"))
+        expect_contains(must("find tree -name %s", *name), *name);
+    must("make -s -C '%s' uninstall DESTDIR=$PWD/tree", gym_build());
+    expect_text(must("find tree ! -type d"), "");
+}
