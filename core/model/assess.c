@@ -203,6 +203,7 @@ void unit_assess(Model *model, Unit *unit)
             (unit->culprit ? unit->culprit->failing_since : 0) ?: model_now(model);
     if (unit_is_healed(unit) || status_is_resting(unit->status)) {
         unit->failure_began = 0;
+        unit->excuses = 0;
         unit->hurried = false;
     }
 

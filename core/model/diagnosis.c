@@ -5,6 +5,11 @@
 #include "base/strv.h"
 #include "core/model/model-private.h"
 
+/* A dependency that comes and goes too briefly for an incident must not hide a failure for ever. */
+enum {
+    EXCUSES_MAX = 3
+};
+
 enum {
     UNVISITED,
     ON_PATH,
@@ -154,6 +159,11 @@ void diagnosis_link(Model *model)
     model->needs_diagnosis = true;
 }
 
+static Unit *last_recovered(Unit *a, Unit *b)
+{
+    return a && a->recovered_at >= b->recovered_at ? a : b;
+}
+
 /* The walk goes on below a dependency that passes: its probe may not exercise what lies there. */
 static Below look_below(const Unit *unit)
 {
@@ -172,8 +182,7 @@ static Below look_below(const Unit *unit)
                                 ?: !failing && dependency->status != STATUS_RUNNING ? dependency
                                                                                     : NULL;
         below.oldest_evidence = MIN(below.oldest_evidence, MIN(deeper->oldest_evidence, asked_at));
-        below.recovered_at =
-            MAX(below.recovered_at, MAX(deeper->recovered_at, dependency->recovered_at));
+        below.latest = last_recovered(below.latest, last_recovered(deeper->latest, dependency));
     }
     return below;
 }
@@ -181,14 +190,20 @@ static Below look_below(const Unit *unit)
 /* Failures from before a dependency healed were the dependency's. */
 static void excuse_old_failures(Model *model, Unit *unit)
 {
-    usec_t recovered_at = unit->below.recovered_at;
+    usec_t recovered_at = unit->below.latest ? unit->below.latest->recovered_at : 0;
 
     if (unit->trouble == TROUBLE_DEAD || recovered_at <= unit->counts_from ||
         recovered_at < unit->failure_began)
         return;
     unit_recount(unit, recovered_at);
     unit->failure_began = 0;
+    unit->excuses++;
     unit_assess(model, unit);
+}
+
+bool unit_is_excused_too_often(const Unit *unit)
+{
+    return unit->excuses >= EXCUSES_MAX && !unit->trouble && unit->status != STATUS_RUNNING;
 }
 
 void diagnosis_run(Model *model)

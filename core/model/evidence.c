@@ -63,6 +63,7 @@ void unit_begin(Model *model, Unit *unit, usec_t since)
     if (since < unit->fresh_from)
         return;
     unit->fresh_from = since;
+    unit->excuses = 0;
     /* A filesystem does not start. */
     unit->grace_until = unit->config->storage == STORAGE_NONE ? since + unit->config->grace : 0;
     unit_recount(unit, since);

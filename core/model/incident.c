@@ -7,7 +7,7 @@
 
 static IncidentType incident_type_for(const Unit *unit)
 {
-    if (unit->trouble == TROUBLE_SILENT)
+    if (unit->trouble ? unit->trouble == TROUBLE_SILENT : !status_is_failing(unit->status))
         return INCIDENT_DIAGNOSTIC;
     return unit->config->storage != STORAGE_NONE ? INCIDENT_STORAGE : INCIDENT_UNIT;
 }
@@ -70,11 +70,12 @@ static void open_incident(Model *model, Unit *unit)
 }
 
 /* The incident is the cause's, whether or not that has reached its own threshold yet. */
-static void join_incident(Model *model, const Unit *unit, Unit *cause)
+static void join_incident(Model *model, Unit *unit, Unit *cause)
 {
     bool being_started =
         cause->service.phase == SERVICE_PULLED_DOWN && cause->state->repair.running;
 
+    unit->excuses = 0;
     if (!unit_open_incident(cause) && !keeps_quiet(model, cause) && !being_started) {
         cause->verdict = verdict_reach(model, cause);
         open_incident(model, cause);
@@ -151,7 +152,7 @@ void incident_update(Model *model, Unit *unit)
     unit->verdict = VERDICT_NONE;
     if (incident && unit_is_healed(unit) && !unit->state->repair.running)
         heal(model, unit, incident);
-    else if (unit->trouble || (incident && !status_is_resting(unit->status)))
+    else if (unit->trouble || unit_is_excused_too_often(unit) || (incident && !status_is_resting(unit->status)))
         handle_trouble(model, unit);
 
     incident = unit->state->incident;

@@ -42,6 +42,7 @@ void unit_assess(Model *model, Unit *unit);
 /* diagnosis.c: the dependency graph. */
 void diagnosis_link(Model *model);
 void diagnosis_run(Model *model);
+bool unit_is_excused_too_often(const Unit *unit);
 
 /* verdict.c: whether to repair. */
 Verdict verdict_reach(Model *model, Unit *unit);

@@ -82,8 +82,8 @@ typedef struct Probe {
 typedef struct Below {
     Unit *cause;   /* The deepest that fails. */
     Unit *blocker; /* The deepest that is neither failing nor known to work. */
+    Unit *latest;  /* The last to have recovered. */
     usec_t oldest_evidence;
-    usec_t recovered_at;
 } Below;
 
 struct Unit {
@@ -113,6 +113,7 @@ struct Unit {
     Trouble trouble;
     Probe *culprit; /* The probe that best explains the status, if one does. */
     usec_t failure_began;
+    unsigned excuses; /* How often a dependency's recovery has excused this failure, untold. */
     Verdict verdict;
     unsigned repairs_started;
     usec_t next_attempt_at; /* Of a repair that is backing off. */

@@ -252,6 +252,8 @@ Verdict verdict_reach(Model *model, Unit *unit)
 
     if (unit->state->repair.running)
         return VERDICT_REPAIRING;
+    if (unit_is_excused_too_often(unit))
+        return VERDICT_DEPENDENCY_UNSTEADY;
     if (unit->trouble)
         verdict = verdict_on_dependencies(unit);
     else if (!status_is_failing(unit->status))
@@ -272,6 +274,8 @@ char *model_explain_verdict(const Model *model, const Unit *unit)
 
     if (cause)
         return xasprintf("%s: %s is %s.", words, cause->id, status_names[cause->status]);
+    if (unit->verdict == VERDICT_DEPENDENCY_UNSTEADY && unit->below.latest)
+        return xasprintf("%s: %s.", words, unit->below.latest->id);
     if (unit->verdict == VERDICT_BLOCKED && blocked)
         return xasprintf("%s: %s.", words, blocked);
     if (unit->verdict == VERDICT_BLOCKED && full)

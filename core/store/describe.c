@@ -111,6 +111,8 @@ static int level_of(const Record *record)
     case RECORD_GAVE_UP:
     case RECORD_WARNED:
         return LOG_WARNING;
+    case RECORD_NOTICE_CLOSED: /* It has a detail only if it was given up. */
+        return record->detail ? LOG_WARNING : LOG_DEBUG;
     default:
         return record_is_bookkeeping(record->kind) ? LOG_DEBUG : LOG_INFO;
     }

@@ -1,5 +1,7 @@
 /* One story a test: what the model does about a fault, and what it leaves alone. */
+#include "base/log.h"
 #include "tests/model/world.h"
+#include "tests/store/quiet.h"
 
 #define WEB "service:web"
 #define DB "service:external:db"
@@ -532,4 +534,38 @@ TEST(a_reload_tells_apart_the_many_probes_of_one_unit)
     world_run(world, SECONDS(1));
     ck_assert_uint_eq(world_service(world, WEB)->asked, 400);
     ck_assert_uint_eq(state->probes.n, 300);
+}
+
+TEST_LOOP(a_failure_that_an_unsteady_dependency_keeps_excusing_is_told, 2)
+{
+    HEALTHY_WORLD("units:\n  service:web: {systemd: web, requires: " DB
+                  ", probes: {p: {tcp: 'web:1', per: 30s}}}\n  " DB
+                  ": {probes: {reach: {tcp: 'db:1'}}}\n");
+
+    world_service(world, WEB)->ailment = _i == 0 ? SICK : HUNG;
+    for (int i = 0; i < 60; i++) {
+        afflict(world, DB, SILENT, 7);
+        afflict(world, DB, WELL, 8);
+    }
+    assert_repairs(WEB, 0);
+    assert_notices("opened " WEB);
+    ck_assert_str_eq(world->state.incidents.items[0]->withheld[0], "dependency-unsteady");
+
+    world_run(world, SECONDS(400));
+    assert_repairs(WEB, 1);
+    assert_notices("opened " WEB ", resolved " WEB);
+}
+
+TEST(a_notice_that_is_given_up_is_logged)
+{
+    log_to_file();
+    log_set_threshold(LOG_WARNING);
+    HEALTHY_WORLD(WEB_WITH(", repair: none"));
+
+    world->notices_fail = true;
+    afflict(world, WEB, SICK, 60);
+    world_suspend(world, 8 * USEC_PER_DAY);
+    world_run(world, SECONDS(1));
+    ck_assert_uint_eq(world->state.notices.n, 0);
+    ck_assert_uint_eq(logged_lines("could not be delivered"), 1);
 }
