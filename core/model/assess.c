@@ -185,6 +185,7 @@ void unit_assess(Model *model, Unit *unit)
 {
     Status before = unit->status;
     Trouble trouble_before = unit->trouble;
+    usec_t began_before = unit->failure_began;
 
     override_expire(model, unit);
     repair_enforce_timeout(model, unit);
@@ -211,9 +212,11 @@ void unit_assess(Model *model, Unit *unit)
         record_status(model, unit, before);
 
     /* The graph is walked only for news of a unit in trouble, or of one that lies below such. */
+    bool has_news = unit->status != before || unit->trouble != trouble_before ||
+                    unit->failure_began != began_before || unit->owes_evidence;
     if (unit->dependencies.n > 0) {
         model->entangled += !!unit->trouble - !!trouble_before;
-        model->needs_diagnosis |= unit->trouble || trouble_before;
+        model->needs_diagnosis |= has_news && (unit->trouble || trouble_before);
     }
-    model->needs_diagnosis |= unit->evidence_wanted_since != 0;
+    model->needs_diagnosis |= has_news && unit->evidence_wanted_since != 0;
 }

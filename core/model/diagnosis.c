@@ -230,6 +230,7 @@ void diagnosis_run(Model *model)
         Unit *unit = model->dependency_order.items[i];
         usec_t wanted = unit->evidence_wanted_since;
 
+        unit->owes_evidence = unit->probing && unit_evidence_asked_at(unit) < wanted;
         /* One that is known to be down has had its early run for this incident. */
         if (!unit_open_incident(unit) || !(unit->trouble || status_is_failing(unit->status)))
             model_refresh(model, unit, wanted);

@@ -152,7 +152,8 @@ void incident_update(Model *model, Unit *unit)
     unit->verdict = VERDICT_NONE;
     if (incident && unit_is_healed(unit) && !unit->state->repair.running)
         heal(model, unit, incident);
-    else if (unit->trouble || unit_is_excused_too_often(unit) || (incident && !status_is_resting(unit->status)))
+    else if (unit->trouble || unit_is_excused_too_often(unit) ||
+             (incident && !status_is_resting(unit->status)))
         handle_trouble(model, unit);
 
     incident = unit->state->incident;

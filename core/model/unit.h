@@ -123,6 +123,7 @@ struct Unit {
     VECTOR(Unit *) dependencies; /* Traversable, the most trusted first. */
     Below below;
     usec_t evidence_wanted_since; /* The latest failure above it; 0 if there is none. */
+    bool owes_evidence;           /* What it has is older than that. */
 
     HeapEntry wake;
     bool dirty;

@@ -37,8 +37,8 @@ typedef enum VerdictClass {
       "Its repair waits for a system change to end")                                              \
     X(DEPENDENCY_UNKNOWN, "dependency-unknown", WITHHELD,                                         \
       "Its repair waits for a dependency that is not known to work")                              \
-    X(DEPENDENCY_UNSTEADY, "dependency-unsteady", WITHHELD, \
-      "Its repair waits for a dependency that keeps coming and going") \
+    X(DEPENDENCY_UNSTEADY, "dependency-unsteady", WITHHELD,                                       \
+      "Its repair waits for a dependency that keeps coming and going")                            \
     X(EXTERNAL, "external", WITHHELD, "It is outside this machine, so nothing here is restarted") \
     X(NO_REPAIR, "no-repair", WITHHELD, "No repair is declared for it")                           \
     X(NOTHING_TO_COLLECT, "nothing-to-collect", WITHHELD,                                         \
