@@ -285,7 +285,11 @@ A probe has exactly one of the keys under *KINDS*, and any of these.
 	A file with a bearer token on one line.
 
 *proxy:* _URL_
-	An *http://* or *socks5://* proxy. The environment's is never used.
+	An *http://* or *socks5://* proxy. The environment's is never used. Until
+	the proxy opens a tunnel, relays an answer or says that it cannot reach the
+	service, a failure or silence is its own and the outcome is *error*. So
+	through an *http://* proxy, a hung *http://* service shows as such only if
+	the proxy answers 504 within *timeout*.
 
 ## tcp
 

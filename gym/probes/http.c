@@ -125,20 +125,47 @@ SCENARIO(uses_only_a_declared_proxy)
         {NGINX "/', expect: ^ok", "pass"},
         {"http: 'http://far.test/x', proxy: 'http://localhost:7000'", "pass",
          .output = "GET http://far.test/x HTTP/1.1"},
-        {"http: 'http://far.test/', proxy: 'http://127.0.0.1:1'", "error",
-         "the proxy at 127.0.0.1:1"},
         {"http: 'https://localhost/', proxy: 'http://127.0.0.1:7001', ca_file: $HOME/ca.pem",
          "pass", .output = "ok"},
         {"http: 'https://far.test/', proxy: 'http://127.0.0.1:7001', ca_file: $HOME/ca.pem",
-         "fail/tls", "hostname mismatch"},
-        {"http: 'https://far.test/', proxy: 'http://127.0.0.1:8080'", "fail", "CONNECT"},
-        {"http: 'http://far.test/', proxy: 'socks5://127.0.0.1:8080'", "fail", "SOCKS5"});
+         "fail/tls", "hostname mismatch"});
 }
 
 static void replay(unsigned port, const char *pace, const char *answer)
 {
     write_text(xasprintf("%u", port), "%s", answer);
     server_start("replay %u %u %s", port, port, pace);
+}
+
+#define VIA(scheme, proxy) "http: '" scheme "://far.test/', timeout: 1s, proxy: '" proxy "'"
+
+SCENARIO(does_not_blame_the_service_for_its_proxy)
+{
+    server_start("wedged 7000");
+    server_start("blackhole 7001");
+    server_start("tunnel 7002 7000");
+    server_start("reset 7003");
+    server_start("socks 7004 7000");
+    server_start("socks 7005 1");
+    replay(7006, "", "HTTP/1.1 407 Who\r\nContent-Length: 0\r\n\r\n");
+    replay(7007, "", "HTTP/1.1 502 Down\r\nContent-Length: 0\r\n\r\n");
+    server_start("resolver 53");
+    replace_system_file("/etc/resolv.conf", "nameserver 127.0.0.1\n");
+    CHECK_CASES({VIA("http", "http://127.0.0.1:1"), "error", "proxy: cannot connect to 127.0.0.1:1"},
+        {VIA("http", "http://gone.test:1"), "error", "proxy: cannot resolve gone.test"},
+        {VIA("http", "http://127.0.0.1:7000"), "error", "proxy: still waiting"},
+        {VIA("https", "http://127.0.0.1:7000"), "error", "proxy: still connecting"},
+        {VIA("http", "socks5://127.0.0.1:7000"), "error", "proxy: still connecting"},
+        {VIA("http", "http://127.0.0.1:7001"), "error", "proxy: still connecting"},
+        {VIA("http", "http://127.0.0.1:7003"), "error", "proxy: "},
+        {VIA("http", "http://127.0.0.1:7006"), "error", "proxy: status 407"},
+        {VIA("https", "http://127.0.0.1:7006"), "error", "407"},
+        /* These proxies work. */
+        {VIA("https", "http://127.0.0.1:7002"), "timeout", "TLS handshake"},
+        {VIA("http", "socks5://127.0.0.1:7004"), "timeout", "waiting for the answer"},
+        {VIA("http", "socks5://127.0.0.1:7005"), "fail", "SOCKS5"},
+        {VIA("http", "http://127.0.0.1:7007"), "fail", "status 502"},
+        {VIA("https", "http://127.0.0.1:7007"), "fail", "502"});
 }
 
 static char *answer_with_headers(unsigned count, int size)

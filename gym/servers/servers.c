@@ -176,18 +176,20 @@ static void echo(int fd, char **arguments)
     } while (buffer_read(&text, fd, 4 * KIB) > 0);
 }
 
-static void tunnel(int fd, char **arguments)
+static int connect_to(const char *text)
 {
-    static const char established[] = "HTTP/1.1 200 Connected\r\n\r\n";
-    _cleanup_(buffer_done) Buffer data = {0};
     struct sockaddr_storage address;
-    socklen_t size = address_parse(arguments[0], &address);
-    _cleanup_close_ int target = socket(address.ss_family, SOCK_STREAM, 0);
+    socklen_t size = address_parse(text, &address);
+    _cleanup_close_ int fd = socket(address.ss_family, SOCK_STREAM, 0);
+
+    return connect(fd, (struct sockaddr *)&address, size) < 0 ? -1 : TAKE_FD(fd);
+}
+
+static void relay(int fd, int target)
+{
+    _cleanup_(buffer_done) Buffer data = {0};
     struct pollfd ends[] = {{fd, POLLIN}, {target, POLLIN}};
 
-    if (!read_request(fd, &data) || connect(target, (struct sockaddr *)&address, size) < 0)
-        return;
-    fd_write_all(fd, established, strlen(established));
     while (poll(ends, ELEMENTSOF(ends), -1) > 0) {
         bool from = ends[1].revents;
 
@@ -198,10 +200,37 @@ static void tunnel(int fd, char **arguments)
     }
 }
 
+static void tunnel(int fd, char **arguments)
+{
+    static const char established[] = "HTTP/1.1 200 Connected\r\n\r\n";
+    _cleanup_(buffer_done) Buffer request = {0};
+    _cleanup_close_ int target = connect_to(arguments[0]);
+
+    if (!read_request(fd, &request) || target < 0)
+        return;
+    fd_write_all(fd, established, strlen(established));
+    relay(fd, target);
+}
+
+static void socks(int fd, char **arguments)
+{
+    enum { VERSION = 5, REFUSED = 5, IPV4 = 1 };
+    _cleanup_(buffer_done) Buffer requests = {0};
+    _cleanup_close_ int target = connect_to(arguments[0]);
+    const char welcome[2] = {VERSION}, reply[10] = {VERSION, target < 0 ? REFUSED : 0, 0, IPV4};
+
+    buffer_read(&requests, fd, KIB);
+    fd_write_all(fd, welcome, sizeof welcome);
+    buffer_read(&requests, fd, KIB);
+    fd_write_all(fd, reply, sizeof reply);
+    if (target >= 0)
+        relay(fd, target);
+}
+
 static const Server servers[] = {
     {"health", 0, health}, {"mirror", 0, mirror}, {"replay", 1, replay},  {"drip", 1, drip},
     {"flood", 0, flood},   {"wedged", 0, wedged}, {"reset", 0, reset},    {"echo", 0, echo},
-    {"tunnel", 1, tunnel}, {"resolver", 0, NULL}, {"blackhole", 0, NULL},
+    {"tunnel", 1, tunnel}, {"socks", 1, socks}, {"resolver", 0, NULL}, {"blackhole", 0, NULL},
 };
 
 static const Server *server_find(char **words)

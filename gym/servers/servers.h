@@ -11,6 +11,7 @@
  *   drip ADDRESS MS              Sends an HTTP answer without end, one byte every MS.
  *   flood ADDRESS                Sends an HTTP answer without end, at full speed.
  *   tunnel ADDRESS TARGET        An HTTP proxy that leads every CONNECT to the target.
+ *   socks ADDRESS TARGET         The same for SOCKS5.
  *   wedged ADDRESS               Accepts, and never answers.
  *   blackhole ADDRESS            Never completes a connection.
  *   reset ADDRESS                Resets the connection after the request.

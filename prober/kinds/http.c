@@ -11,6 +11,7 @@
 
 #define REDIRECTS_MAX 5
 #define HEADER_BYTES_MAX (64 * KIB)
+#define PROXY_WANTS_CREDENTIALS 407
 #define SOCKS_PORT "1080"
 
 /* The place that a URL leads to. */
@@ -195,8 +196,11 @@ static void on_finished(Attempt *attempt, CURLcode code)
 
 static size_t on_header(char *data, size_t one, size_t size, void *userdata)
 {
-    Http *http = userdata;
+    Attempt *attempt = userdata;
+    Http *http = attempt->state;
 
+    if (attempt->at_proxy)
+        attempt->at_proxy = status_received(http) == PROXY_WANTS_CREDENTIALS;
     http->header_bytes += size;
     return http->header_bytes > HEADER_BYTES_MAX ? 0 : size;
 }
@@ -270,7 +274,7 @@ static void request_send(Attempt *attempt)
     curl_easy_setopt(curl, CURLOPT_USERAGENT, PACKAGE_NAME "/" PACKAGE_VERSION);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, http->headers);
     curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
-    curl_easy_setopt(curl, CURLOPT_HEADERDATA, http);
+    curl_easy_setopt(curl, CURLOPT_HEADERDATA, attempt);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, attempt);
     transfer_run(&http->transfer, body, on_finished);
@@ -294,10 +298,10 @@ static void hop_start(Attempt *attempt)
     http->read_enough = false;
     if (!transfer_open(&http->transfer, (TlsPeer){attempt, http->origin.host, http->foreign}))
         return;
-    if (!attempt->spec->unix_socket || http->foreign)
-        (http->proxy ? dial_proxy : dial_host)(&http->dial, attempt, next->host, next->port,
-                                               on_connected);
-    else if (transfer_use_path(&http->transfer, attempt->spec->unix_socket))
+    if (!attempt->spec->unix_socket || http->foreign) {
+        attempt->at_proxy = http->proxy;
+        dial_host(&http->dial, attempt, next->host, next->port, on_connected);
+    } else if (transfer_use_path(&http->transfer, attempt->spec->unix_socket))
         request_send(attempt);
 }
 

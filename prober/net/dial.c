@@ -191,11 +191,7 @@ static void try_next(Dial *dial)
     } else if (!waiting) {
         _cleanup_free_ char *endpoint = dial->port ? endpoint_join(dial->target, dial->port) : NULL;
 
-        if (dial->to_proxy)
-            attempt_finish(dial->attempt, OUTCOME_ERROR, "cannot connect to the proxy at %s: %s",
-                           endpoint, strerror(dial->error));
-        else
-            dial_report_failure(dial->attempt, endpoint ?: dial->target, dial->error);
+        dial_report_failure(dial->attempt, endpoint ?: dial->target, dial->error);
     }
 }
 
@@ -211,25 +207,13 @@ static void on_addresses(Lookup *lookup, char **addresses)
     try_next(dial);
 }
 
-static void look_up(Dial *dial)
-{
-    if (dial->attempt->spec->network)
-        lookup_host(&dial->lookup, dial->attempt, dial->target, on_addresses);
-    else
-        attempt_finish(dial->attempt, OUTCOME_ERROR, "cannot reach %s with network: false",
-                       dial->target);
-}
-
 void dial_host(Dial *dial, Attempt *attempt, const char *host, uint16_t port, DialDone done)
 {
     *dial = (Dial){attempt, host, port, done};
-    look_up(dial);
-}
-
-void dial_proxy(Dial *dial, Attempt *attempt, const char *host, uint16_t port, DialDone done)
-{
-    *dial = (Dial){attempt, host, port, done, .to_proxy = true};
-    look_up(dial);
+    if (attempt->spec->network)
+        lookup_host(&dial->lookup, attempt, host, on_addresses);
+    else
+        attempt_finish(attempt, OUTCOME_ERROR, "cannot reach %s with network: false", host);
 }
 
 void dial_path(Dial *dial, Attempt *attempt, const char *path, DialDone done)

@@ -20,7 +20,6 @@ typedef struct Dial {
     const char *target; /* Borrowed until the dialling ends. */
     uint16_t port;      /* 0 for a path. */
     DialDone done;
-    bool to_proxy;
 
     Lookup lookup;
     char **addresses;
@@ -31,8 +30,6 @@ typedef struct Dial {
 } Dial;
 
 void dial_host(Dial *dial, Attempt *attempt, const char *host, uint16_t port, DialDone done);
-/* The same, but a proxy that is down is an error: it says nothing about the service behind it. */
-void dial_proxy(Dial *dial, Attempt *attempt, const char *host, uint16_t port, DialDone done);
 void dial_path(Dial *dial, Attempt *attempt, const char *path, DialDone done);
 void dial_cancel(Dial *dial);
 

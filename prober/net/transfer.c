@@ -95,6 +95,7 @@ static CURLcode on_tls_context(CURL *curl, void *context, void *userdata)
 {
     Transfer *transfer = userdata;
 
+    transfer->peer.attempt->at_proxy = false; /* TLS starts once the tunnel stands. */
     attempt_enter(transfer->peer.attempt, PHASE_TLS);
     /* libcurl may keep the connection after the transfer, to shut it down politely. */
     SSL_CTX_up_ref(context);
@@ -108,6 +109,8 @@ static int before_request(void *userdata, char *peer, char *own, int peer_port, 
 
     if (transfer->tls && !transfer->peer.trusted)
         return CURL_PREREQFUNC_ABORT;
+    if (transfer->socks)
+        transfer->peer.attempt->at_proxy = false;
     /* The head of a request leaves in one write, which never waits. */
     attempt_enter(transfer->peer.attempt, transfer->has_body ? PHASE_WRITE : PHASE_READ);
     return CURL_PREREQFUNC_OK;
@@ -163,7 +166,8 @@ void transfer_use_socket(Transfer *transfer, int fd, const Address *address, CUR
 
     curl_url_set(stand_in, CURLUPART_HOST, "127.0.0.1", 0);
     /* Plain socks5 would have libcurl resolve the target. */
-    if (streq(scheme, "socks5"))
+    transfer->socks = !streq(scheme, "http");
+    if (transfer->socks)
         curl_url_set(stand_in, CURLUPART_SCHEME, "socks5h", CURLU_NON_SUPPORT_SCHEME);
 
     _cleanup_free_ char *url = url_part(stand_in, CURLUPART_URL);
@@ -233,12 +237,25 @@ void transfer_run(Transfer *transfer, const char *body, TransferDone done)
         attempt_finish(transfer->peer.attempt, OUTCOME_ERROR, "%s", curl_multi_strerror(code));
 }
 
+/* Whether the proxy says that it tried, and could not reach the service. */
+static bool proxy_blames_service(CURL *curl)
+{
+    long tunnel = 0, socks = 0;
+
+    curl_easy_getinfo(curl, CURLINFO_HTTP_CONNECTCODE, &tunnel);
+    curl_easy_getinfo(curl, CURLINFO_PROXY_ERROR, &socks);
+    return (tunnel >= 502 && tunnel <= 504) || socks == CURLPX_REPLY_CONNECTION_REFUSED ||
+           socks == CURLPX_REPLY_HOST_UNREACHABLE;
+}
+
 void transfer_report_failure(const Transfer *transfer, CURLcode code)
 {
     const char *reason = *transfer->error ? transfer->error : curl_easy_strerror(code);
     Attempt *attempt = transfer->peer.attempt;
     long error = 0;
 
+    if (proxy_blames_service(transfer->curl))
+        attempt->at_proxy = false;
     curl_easy_getinfo(transfer->curl, CURLINFO_OS_ERRNO, &error);
     switch (code) {
     case CURLE_COULDNT_CONNECT:

@@ -17,6 +17,7 @@ typedef struct Transfer {
     int fd; /* Until libcurl takes it. */
     Address address;
     const char *path;
+    bool socks;
     bool has_body;
     TransferDone done;
     char error[CURL_ERROR_SIZE];

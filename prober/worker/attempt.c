@@ -83,6 +83,11 @@ void attempt_finish(Attempt *attempt, Outcome outcome, const char *format, ...)
     job->finished = true;
     attempt_enter(attempt, attempt->result.phase);
 
+    /* A proxy that is down or silent says nothing about the service behind it. */
+    if (attempt->at_proxy && (outcome == OUTCOME_FAIL || outcome == OUTCOME_TIMEOUT)) {
+        outcome = OUTCOME_ERROR;
+        buffer_printf(&detail, "at the proxy: ");
+    }
     va_start(arguments, format);
     buffer_vprintf(&detail, format, arguments);
     va_end(arguments);

@@ -11,6 +11,7 @@ typedef struct Attempt {
     usec_t deadline;    /* On CLOCK_MONOTONIC. The worker enforces it, with a timeout result. */
     ProbeResult result; /* A kind sets fault, pid, memo and cert_expiry. */
     uint64_t memo;      /* From an earlier result of this probe, or 0. */
+    bool at_proxy;      /* Nothing shows yet that the probe has got past its proxy. */
     Buffer output;
     void *state;  /* The kind's own, for this attempt. */
     void **cache; /* The kind's own, kept between attempts of this spec. */
