@@ -145,27 +145,32 @@ Table *table_new(const char *const *headings)
     return table;
 }
 
-void table_cell(Table *table, Style which, const char *format, ...)
+void table_text(Table *table, Style which, const char *text)
 {
     size_t column = table->cells++ % scols_table_get_ncols(table->columns);
-    va_list arguments;
 
     if (column == 0)
         table->row = scols_table_new_line(table->columns, NULL);
 
     struct libscols_cell *cell = scols_line_get_cell(table->row, column);
-    va_start(arguments, format);
-    scols_cell_refer_data(cell, format_escaped(format, arguments));
-    va_end(arguments);
-    table->widths.items[column] =
-        MAX(table->widths.items[column], characters(scols_cell_get_data(cell)));
+    if (!isempty(text)) {
+        char *escaped = text_escape(text);
+
+        table->widths.items[column] = MAX(table->widths.items[column], characters(escaped));
+        scols_cell_refer_data(cell, escaped);
+    }
     if (which != STYLE_PLAIN && has_colour())
         scols_cell_set_color(cell, style(which));
 }
 
-void table_text(Table *table, Style which, const char *text)
+void table_cell(Table *table, Style which, const char *format, ...)
 {
-    table_cell(table, which, "%s", text ?: "");
+    va_list arguments;
+
+    va_start(arguments, format);
+    _cleanup_free_ char *text = xvasprintf(format, arguments);
+    va_end(arguments);
+    table_text(table, which, text);
 }
 
 static bool details_go_below(const Table *table)

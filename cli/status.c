@@ -4,6 +4,7 @@
 
 #include "cli/client.h"
 #include "cli/units.h"
+#include "core/api/protocol.h"
 
 /* Of more units than this, a terminal gets one screen, so that the worst stay in sight. */
 enum {
@@ -14,6 +15,7 @@ enum {
 static void show_status(const Invocation *invocation, const json_t *status)
 {
     const json_t *units = json_object_get(status, "units"), *first = json_array_get(units, 0);
+    const json_t *probes = json_array_get(first, ROW_PROBES);
     const char *name;
     json_int_t total = 0;
     json_t *count;
@@ -31,9 +33,8 @@ static void show_status(const Invocation *invocation, const json_t *status)
             render_line(STYLE_FAINT, "and %lld more; --all lists them", left);
         putchar('\n');
     }
-    if (invocation->n_arguments > 0 && total == 1 &&
-        json_array_size(json_object_get(first, "probes")) > 0) {
-        units_show_probes(first);
+    if (total == 1 && json_array_size(probes) > 0) {
+        units_show_probes(probes);
         putchar('\n');
     }
     units_show_summary(status);
@@ -44,8 +45,8 @@ static ExitStatus run_status(const Invocation *invocation)
     bool all = invocation->json || option_value(invocation, "all") || !isatty(STDOUT_FILENO);
 
     return client_show(invocation, "status",
-                       json_pack("{s:o, s:i}", "unit", json_text(invocation->arguments[0]), "limit",
-                                 all ? 0 : UNITS_AT_A_GLANCE),
+                       json_pack("{s:o, s:i, s:b}", "unit", json_text(invocation->arguments[0]),
+                                 "limit", all ? 0 : UNITS_AT_A_GLANCE, "rows", !invocation->json),
                        show_status);
 }
 

@@ -3,23 +3,22 @@
 #include <stdio.h>
 
 #include "base/buffer.h"
+#include "core/api/protocol.h"
 
-enum {
-    STRIP_WIDTH = 16
-};
+static ShortText format_age(const json_t *milliseconds)
+{
+    usec_t age = (usec_t)json_number_value(milliseconds) * USEC_PER_MSEC;
+
+    return json_is_number(milliseconds) ? format_duration(age - age % USEC_PER_SEC)
+                                        : (ShortText){0};
+}
 
 ShortText units_format_age(const json_t *object, const char *key)
 {
-    usec_t age = (usec_t)json_get_number(object, key) * USEC_PER_MSEC;
-
-    return json_is_number(json_object_get(object, key)) ? format_duration(age - age % USEC_PER_SEC)
-                                                        : (ShortText){0};
+    return format_age(json_object_get(object, key));
 }
 
-/* From best to worst: pass, warn, the three Unknowns, fail. Each has a shape, to read without
- * colour. */
-static const char outcome_letters[] = "pwaetf";
-
+/* Each outcome has a shape, to read without colour. */
 static void put_strip(Table *table, const char *recent)
 {
     static const char *const marks[][2] = {{".", "▁"}, {"!", "▄"}, {"?", "?"},
@@ -27,32 +26,15 @@ static void put_strip(Table *table, const char *recent)
     static const Style styles[] = {STYLE_GOOD,  STYLE_WARN,  STYLE_DOUBT,
                                    STYLE_DOUBT, STYLE_DOUBT, STYLE_BAD};
     _cleanup_(buffer_done) Buffer strip = {0};
+    const char *letters = API_OUTCOME_LETTERS;
+    bool unicode = render_unicode();
     size_t rank = 0;
 
-    for (; *recent && strchr(outcome_letters, *recent); recent++) {
-        rank = strchr(outcome_letters, *recent) - outcome_letters;
-        buffer_printf(&strip, "%s", marks[rank][render_unicode()]);
+    for (; recent && *recent && strchr(letters, *recent); recent++) {
+        rank = strchr(letters, *recent) - letters;
+        buffer_append(&strip, marks[rank][unicode], strlen(marks[rank][unicode]));
     }
     table_text(table, styles[rank], buffer_text(&strip));
-}
-
-/* The worst result of any Readiness probe at each step back from now. */
-static void put_unit_strip(Table *table, const json_t *unit)
-{
-    char merged[STRIP_WIDTH + 1] = {0};
-    size_t start = STRIP_WIDTH, i;
-    const json_t *probe;
-
-    json_array_foreach(json_object_get(unit, "probes"), i, probe) {
-        const char *recent = json_get_boolean(probe, "diagnostic") ? "" : json_get_string(probe, "recent") ?: "";
-        size_t n = strnlen(recent, STRIP_WIDTH);
-
-        for (char *slot = merged + STRIP_WIDTH - n; slot < merged + STRIP_WIDTH; slot++, recent++)
-            if (!*slot || strchr(outcome_letters, *recent) > strchr(outcome_letters, *slot))
-                *slot = *recent;
-        start = MIN(start, STRIP_WIDTH - n);
-    }
-    put_strip(table, merged + start);
 }
 
 static void put_latency(Table *table, usec_t duration)
@@ -62,10 +44,15 @@ static void put_latency(Table *table, usec_t duration)
                             : "");
 }
 
-static void put_unit_detail(Table *table, const json_t *unit)
+static const char *row_text(const json_t *row, size_t cell)
 {
-    const char *cause = json_get_string(unit, "cause"), *verdict = json_get_string(unit, "verdict");
-    const char *detail = json_get_string(unit, "detail");
+    return json_string_value(json_array_get(row, cell));
+}
+
+static void put_unit_detail(Table *table, const json_t *row)
+{
+    const char *cause = row_text(row, ROW_CAUSE), *verdict = row_text(row, ROW_VERDICT);
+    const char *detail = row_text(row, ROW_DETAIL);
 
     if (cause)
         table_cell(table, STYLE_PLAIN, "because of %s", cause);
@@ -75,35 +62,32 @@ static void put_unit_detail(Table *table, const json_t *unit)
         table_text(table, STYLE_PLAIN, detail);
 }
 
-Table *units_table(const json_t *units)
+Table *units_table(const json_t *rows)
 {
     Table *table = TABLE("UNIT", "STATUS", ">FOR", "RECENT", ">TIME", "~DETAIL");
-    const json_t *unit, *probe;
-    size_t i, j;
+    const json_t *row;
+    size_t i;
 
-    json_array_foreach(units, i, unit) {
-        const char *status = json_get_string(unit, "status");
-        usec_t slowest = 0;
+    json_array_foreach(rows, i, row) {
+        const char *status = row_text(row, ROW_STATUS);
 
-        json_array_foreach(json_object_get(unit, "probes"), j, probe)
-            slowest = MAX(slowest, (usec_t)json_get_integer(probe, "duration_us"));
-        table_text(table, STYLE_PLAIN, json_get_string(unit, "id"));
+        table_text(table, STYLE_PLAIN, row_text(row, ROW_ID));
         table_text(table, style_of(status), status);
-        table_text(table, STYLE_FAINT, units_format_age(unit, "for_ms").text);
-        put_unit_strip(table, unit);
-        put_latency(table, slowest);
-        put_unit_detail(table, unit);
+        table_text(table, STYLE_FAINT, format_age(json_array_get(row, ROW_FOR_MS)).text);
+        put_strip(table, row_text(row, ROW_RECENT));
+        put_latency(table, json_integer_value(json_array_get(row, ROW_DURATION_US)));
+        put_unit_detail(table, row);
     }
     return table;
 }
 
-void units_show_probes(const json_t *unit)
+void units_show_probes(const json_t *probes)
 {
     Table *table = TABLE("PROBE", "OUTCOME", ">AGE", "RECENT", ">TIME", "~DETAIL");
     const json_t *probe;
     size_t i;
 
-    json_array_foreach(json_object_get(unit, "probes"), i, probe) {
+    json_array_foreach(probes, i, probe) {
         const char *outcome = json_get_string(probe, "outcome");
         bool stale = outcome && json_get_boolean(probe, "stale");
 
@@ -112,7 +96,7 @@ void units_show_probes(const json_t *unit)
         table_cell(table, stale ? STYLE_FAINT : style_of(outcome), "%s%s", outcome ?: "not run",
                    stale ? " (stale)" : "");
         table_text(table, STYLE_FAINT, units_format_age(probe, "age_ms").text);
-        put_strip(table, json_get_string(probe, "recent") ?: "");
+        put_strip(table, json_get_string(probe, "recent"));
         put_latency(table, json_get_integer(probe, "duration_us"));
         table_text(table, STYLE_PLAIN, json_get_string(probe, "detail"));
     }

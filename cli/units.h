@@ -8,6 +8,6 @@ ShortText units_format_age(const json_t *object, const char *key);
 
 /* The counts, and a line for each thing that keeps the daemon from repairing. Returns how many. */
 size_t units_show_summary(const json_t *status);
-Table *units_table(const json_t *units);
-void units_show_probes(const json_t *unit);
+Table *units_table(const json_t *rows);
+void units_show_probes(const json_t *probes);
 Table *units_incident_table(const json_t *incidents);

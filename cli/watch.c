@@ -48,7 +48,8 @@ static void draw(const Invocation *invocation)
     _cleanup_(json_decrefp) json_t *status = NULL, *incidents = NULL;
     size_t lines = render_height();
 
-    client_try(invocation, "status", json_pack("{s:i}", "limit", (int)lines), &status);
+    client_try(invocation, "status", json_pack("{s:i, s:b}", "limit", (int)lines, "rows", true),
+               &status);
     client_try(invocation, "incidents", NULL, &incidents);
 
     fputs(CLEAR_SCREEN, stdout);

@@ -6,5 +6,6 @@
 json_t *describe_moment(const Daemon *daemon, usec_t clock);
 
 json_t *describe_unit(const Request *request, const Unit *unit);
+json_t *describe_unit_row(const Request *request, const Unit *unit, bool with_probes);
 json_t *describe_incident(const Request *request, const Incident *incident);
 json_t *describe_hold(const Request *request, const Hold *hold);

@@ -24,6 +24,7 @@ static ExitStatus list_units(const Request *request, const char *name, json_t *r
     size_t limit = (size_t)json_get_integer(request->params, "limit") ?: SIZE_MAX,
            counts[STATUS_COUNT] = {0};
     usec_t now = request->daemon->sink.now.clock;
+    bool as_rows = json_get_boolean(request->params, "rows");
     size_t listed = 0;
     json_t *totals = json_object();
     ExitStatus worst = EXIT_OK;
@@ -35,7 +36,8 @@ static ExitStatus list_units(const Request *request, const char *name, json_t *r
             counts[(*unit)->status]++;
             worst = exit_status_worse(worst, unit_exit_status(*unit, now));
             if (listed++ < limit)
-                request_list_add(units, describe_unit(request, *unit));
+                request_list_add(units, as_rows ? describe_unit_row(request, *unit, name)
+                                                : describe_unit(request, *unit));
         }
     for (size_t status = 0; status < STATUS_COUNT; status++)
         json_object_set_new(totals, status_names[status], json_integer((json_int_t)counts[status]));

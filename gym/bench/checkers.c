@@ -81,7 +81,6 @@ static char *prepare_planarian(const Load *load)
                load->seconds);
     write_text("config/units.d/load.yaml", "units:\n%s",
                describe_all(load, describe_for_planarian));
-    must("rm -rf state");
     return "planariad";
 }
 
@@ -215,10 +214,11 @@ Cost checker_measure(Running running, Load load, unsigned rounds)
     unsigned probes = rounds * (connections + load.commands);
     Cost cost;
 
-    /* From one point of a round to the same point of a later one, however it spreads its work. */
-    uint64_t start = meter_connections() + connections;
-    meter_await_connections(start);
-    start = meter_connections();
+    /* From one point of a round to the same point of a later one, however it spreads its work. The
+     * first round does not count, nor does the next, in which its results are still being stored.
+     */
+    meter_await_connections(meter_connections() + 2 * connections);
+    uint64_t start = meter_connections();
     cost.cpu = -meter_cpu(running.pid);
     cost.first_cpu = -meter_own_cpu(running.pid);
 

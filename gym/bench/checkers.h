@@ -46,5 +46,6 @@ typedef struct Cost {
     double memory;
 } Cost;
 
-/* Measures whole rounds after the first, and fails unless the checker found everything healthy. */
+/* Measures whole rounds after the first two, and fails unless the checker found everything healthy.
+ */
 Cost checker_measure(Running running, Load load, unsigned rounds);

@@ -151,7 +151,8 @@ SCENARIO(does_not_blame_the_service_for_its_proxy)
     replay(7007, "", "HTTP/1.1 502 Down\r\nContent-Length: 0\r\n\r\n");
     server_start("resolver 53");
     replace_system_file("/etc/resolv.conf", "nameserver 127.0.0.1\n");
-    CHECK_CASES({VIA("http", "http://127.0.0.1:1"), "error", "proxy: cannot connect to 127.0.0.1:1"},
+    CHECK_CASES(
+        {VIA("http", "http://127.0.0.1:1"), "error", "proxy: cannot connect to 127.0.0.1:1"},
         {VIA("http", "http://gone.test:1"), "error", "proxy: cannot resolve gone.test"},
         {VIA("http", "http://127.0.0.1:7000"), "error", "proxy: still waiting"},
         {VIA("https", "http://127.0.0.1:7000"), "error", "proxy: still connecting"},

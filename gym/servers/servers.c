@@ -214,10 +214,14 @@ static void tunnel(int fd, char **arguments)
 
 static void socks(int fd, char **arguments)
 {
-    enum { VERSION = 5, REFUSED = 5, IPV4 = 1 };
+    enum {
+        SOCKS5 = 5,
+        REFUSED = 5,
+        IPV4 = 1
+    };
     _cleanup_(buffer_done) Buffer requests = {0};
     _cleanup_close_ int target = connect_to(arguments[0]);
-    const char welcome[2] = {VERSION}, reply[10] = {VERSION, target < 0 ? REFUSED : 0, 0, IPV4};
+    const char welcome[2] = {SOCKS5}, reply[10] = {SOCKS5, target < 0 ? REFUSED : 0, 0, IPV4};
 
     buffer_read(&requests, fd, KIB);
     fd_write_all(fd, welcome, sizeof welcome);
@@ -228,9 +232,9 @@ static void socks(int fd, char **arguments)
 }
 
 static const Server servers[] = {
-    {"health", 0, health}, {"mirror", 0, mirror}, {"replay", 1, replay},  {"drip", 1, drip},
-    {"flood", 0, flood},   {"wedged", 0, wedged}, {"reset", 0, reset},    {"echo", 0, echo},
-    {"tunnel", 1, tunnel}, {"socks", 1, socks}, {"resolver", 0, NULL}, {"blackhole", 0, NULL},
+    {"health", 0, health}, {"mirror", 0, mirror}, {"replay", 1, replay}, {"drip", 1, drip},
+    {"flood", 0, flood},   {"wedged", 0, wedged}, {"reset", 0, reset},   {"echo", 0, echo},
+    {"tunnel", 1, tunnel}, {"socks", 1, socks},   {"resolver", 0, NULL}, {"blackhole", 0, NULL},
 };
 
 static const Server *server_find(char **words)
