@@ -8,6 +8,7 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/strv.h"
 #include "base/timer.h"
 
 #define RETRY_MIN (20 * USEC_PER_MSEC)
@@ -51,18 +52,36 @@ static int on_local_signal(sd_bus_message *message, void *userdata, sd_bus_error
     return 1;
 }
 
-/* Looks before connecting, so that a link cannot make root knock on somebody else's socket. */
+/* A user's link could lead to a mount that hangs, and the daemon with it. */
+static int open_without_links(const char *path)
+{
+    _cleanup_strv_ char **names = strv_split(path, "/");
+    _cleanup_close_ int node = open("/", O_PATH | O_CLOEXEC);
+
+    STRV_FOREACH(name, names) {
+        int next = openat(node, *name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+
+        if (next < 0)
+            return -errno;
+        fd_close(TAKE(node, next));
+    }
+    return TAKE_FD(node);
+}
+
+/* Looks before connecting, so that root never knocks on somebody else's socket. */
 static int connect_to_owner(const char *path, uid_t owner)
 {
-    _cleanup_close_ int node = open(path, O_PATH | O_CLOEXEC);
+    _cleanup_close_ int node = open_without_links(path);
     _cleanup_close_ int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     struct ucred peer;
     struct stat st;
 
-    if (node < 0 || fd < 0 || fstat(node, &st) < 0)
+    if (node < 0)
+        return node;
+    if (fd < 0 || fstat(node, &st) < 0)
         return -errno;
-    if (st.st_uid != owner)
+    if (!S_ISSOCK(st.st_mode) || st.st_uid != owner)
         return -EPERM;
 
     snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d", node);

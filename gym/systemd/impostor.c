@@ -87,5 +87,14 @@ NSPAWN_SCENARIO(gets_neither_endless_memory_nor_endless_attention)
     observer_start("", "1000 garbled");
     eventually(20, times_asked("garbled") >= 3);
     throughout(1, times_asked("garbled") < 20 && !*observer_latest("garbled"));
+
+    /* A link could lead through a mount that hangs, so none is followed, wherever it ends. */
+    nspawn_must("mv /run/user/1000/systemd /run/user/1000/aside");
+    nspawn_must("ln -s aside /run/user/1000/systemd");
+    observer_start("", "1000 linked");
+    throughout(2, times_asked("linked") == 0);
+    nspawn_must("rm /run/user/1000/systemd");
+    nspawn_must("mv /run/user/1000/aside /run/user/1000/systemd");
+    eventually(20, times_asked("linked") > 0);
     observer_stop();
 }
