@@ -118,10 +118,11 @@ static int take_over_state(Takeover *takeover, const Lapse *lapse)
     int r = sd_event_new(&event);
     if (r >= 0)
         r = finish(takeover, event, &lapse->times, transaction->id);
-    if (r >= 0)
-        log_warning("Transaction %" PRIu64 " is %s", transaction->id,
-                    transaction_state_names[transaction->state]);
-    return r;
+    if (r < 0)
+        return r;
+    log_warning("Transaction %" PRIu64 " is %s", transaction->id,
+                transaction_state_names[transaction->state]);
+    return transaction_is_unresolved(transaction);
 }
 
 int take_over(const Places *places, const Lapse *lapse)

@@ -17,6 +17,7 @@ typedef struct Lapse {
     uint64_t journal_size;
 } Lapse;
 
-/* Takes the lock, raises the epoch, and sees the open transaction to its end.
+/* Takes the lock, raises the epoch, and sees the open transaction to its end. Returns 1 if that is
+ * RecoveryFailed, else 0.
  * -EBUSY: someone else has the lock. -EAGAIN: the lease is no longer the one that ran out. */
 int take_over(const Places *places, const Lapse *lapse);

@@ -123,6 +123,22 @@ SCENARIO(the_watchdog_leaves_a_live_daemon_alone_and_the_client_sees_its_work)
     finish(watchdog, SIGTERM);
 }
 
+SCENARIO(the_watchdog_itself_tells_of_a_revert_that_failed)
+{
+    pid_t daemon = generations_start("  lease: 600ms", NULL);
+
+    make_generation("fatal", 200, xasprintf("kill -KILL %d", daemon));
+    make_generation("base", 200, "exit 1");
+    run("planarian apply --no-wait fatal");
+    expect(finish(daemon, 0) == 128 + SIGKILL);
+
+    pid_t watchdog = spawn("planarian-watchdog");
+    await_state("RecoveryFailed");
+    eventually(30, notice_count("watchdog") == 1);
+    expect_contains(read_text("notices"), "RecoveryFailed");
+    finish(watchdog, SIGTERM);
+}
+
 /* No signal from within a pid namespace kills its first process. */
 SCENARIO(a_person_is_told_if_the_daemon_cannot_be_killed, .needs_root = true)
 {
