@@ -22,24 +22,32 @@ static bool waits_for_logins(const Changes *changes, const Unit *unit)
     return starts_after_logins(changes, unit);
 }
 
+static Health health_of(const Unit *unit)
+{
+    if (unit->status == STATUS_RUNNING)
+        return HEALTH_PASSING;
+    /* A dependency that is still being asked may turn out to be the cause. */
+    if (unit->trouble && !unit_cause(unit) && unit->below.oldest_evidence < unit->failure_began)
+        return HEALTH_DOUBTFUL;
+    return unit->trouble || unit->status == STATUS_STOPPED ? HEALTH_FAILING : HEALTH_DOUBTFUL;
+}
+
 static void add_unit(const Changes *changes, ChangeView *view, const Unit *unit)
 {
     const Unit *cause = unit_cause(unit);
-    bool stopped = unit->status == STATUS_STOPPED, running = unit->status == STATUS_RUNNING;
 
-    if (!unit->config->canonical || unit->config->external || (cause && cause->config->external) ||
-        (status_is_resting(unit->status) && !stopped))
+    if (!unit->config->canonical || unit->config->external ||
+        (status_is_resting(unit->status) && unit->status != STATUS_STOPPED))
         return;
 
     VECTOR_PUSH(view->units,
                 (UnitHealth){
                     .id = xstrdup(unit->id),
-                    .detail = running ? NULL : unit_describe(unit),
-                    .health = running                    ? HEALTH_PASSING
-                              : stopped || unit->trouble ? HEALTH_FAILING
-                                                         : HEALTH_DOUBTFUL,
+                    .detail = unit->status == STATUS_RUNNING ? NULL : unit_describe(unit),
+                    .health = health_of(unit),
                     .observed_at = unit->probing ? unit_evidence_asked_at(unit) : USEC_INFINITY,
                     .after_logins = waits_for_logins(changes, unit),
+                    .external_cause = cause && cause->config->external,
                 });
 }
 
@@ -135,7 +143,8 @@ static void advance(Daemon *daemon)
 
 static int on_timer(sd_event_source *source, usec_t now, void *userdata)
 {
-    daemon_sink(userdata);
+    /* Or a result that has only just arrived would be judged by the status from before it. */
+    model_settle(daemon_model(userdata));
     advance(userdata);
     return 0;
 }

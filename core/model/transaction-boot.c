@@ -107,7 +107,7 @@ static const char *repaired_since_admission(const State *state, const ChangeView
     VECTOR_FOREACH(unit, view->units) {
         const UnitState *memory = map_get(&state->units, unit->id);
 
-        if (memory && memory->repair.id != 0 &&
+        if (!unit->external_cause && memory && memory->repair.id != 0 &&
             memory->repair.started_at >= transaction->admitted_at &&
             !transaction_excuses(transaction, unit->id))
             return unit->id;

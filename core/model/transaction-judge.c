@@ -10,6 +10,8 @@ usec_t changer_patience(const Changer *changer)
 
 static bool counts(const Transaction *transaction, const UnitHealth *unit)
 {
+    if (unit->external_cause)
+        return false;
     return !transaction || !((transaction->state == TXN_AWAITING_BOOT && unit->after_logins) ||
                              transaction_excuses(transaction, unit->id));
 }

@@ -78,6 +78,7 @@ char *changer_abort(Changer *changer, const Actor *actor)
 char *changer_resolve(Changer *changer, const Actor *actor, uint64_t id, Resolution resolution)
 {
     const Transaction *transaction = change_state_transaction(&changer->sink->state->changes, id);
+    const Transaction *open = change_state_open(&changer->sink->state->changes);
 
     if (!transaction)
         return xasprintf("There is no transaction %" PRIu64, id);
@@ -85,6 +86,10 @@ char *changer_resolve(Changer *changer, const Actor *actor, uint64_t id, Resolut
         return xasprintf("Transaction %" PRIu64 " is %s, and has nothing to resolve", id,
                          transaction->resolution ? "resolved"
                                                  : transaction_state_names[transaction->state]);
+    if (open && resolution == RESOLVED_AS_COMMITTED)
+        return xasprintf("Transaction %" PRIu64 " is under way, and would go back to another "
+                         "generation. Wait for it, or end it with \"planarian rollback\"",
+                         open->id);
 
     /* In this order, a crash between the two leaves the interlock to raise its incident again. */
     _cleanup_free_ char *target = transaction_target(transaction);

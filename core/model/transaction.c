@@ -216,11 +216,15 @@ static bool waited(const Changer *changer, const Transaction *transaction, usec_
 static void leave_built(Changer *changer, const ChangeView *view, const Transaction *transaction)
 {
     const State *state = changer->sink->state;
+    const Incident *finding = integrity_finding(state);
 
     if (change_state_approval_for(&state->changes, transaction->id))
         return;
     if (transaction->asked && !transaction->approved)
         return transaction_fail(changer, transaction, false, "it was not approved");
+    if (finding)
+        return transaction_fail(changer, transaction, false, "Integrity failure: %s",
+                                finding->detail);
     if (view->storage_low)
         return transaction_fail(changer, transaction, true,
                                 "the journal or the store is low on space");

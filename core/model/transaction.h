@@ -15,13 +15,14 @@ typedef enum Health {
     HEALTH_FAILING,
 } Health;
 
-/* A canonical unit that should be running, and whose state is not down to an external one. */
+/* A canonical unit that should be running. */
 typedef struct UnitHealth {
     char *id;
     char *detail;
     Health health;
     usec_t observed_at; /* When its oldest evidence was asked for. */
     bool after_logins;  /* It cannot start until a boot has been admitted. */
+    bool external_cause; /* Its failure is diagnosed to an external unit. */
 } UnitHealth;
 
 typedef struct ChangeView {

@@ -139,6 +139,8 @@ static void act(Rig *rig, const char *word)
         rig->view.admission_asked = true;
     else if (streq(word, "after-logins"))
         unit->after_logins = true;
+    else if (streq(word, "outage") || streq(word, "outage-over"))
+        unit->external_cause = streq(word, "outage");
     else if (streq(word, "ready") || streq(word, "unready"))
         rig->view.ready = streq(word, "ready");
     else if (streq(word, "low"))
@@ -215,6 +217,9 @@ static const struct {
     {"the last evidence must follow the settling", CHECKING "+1 silent +31 idle",
      BUILT "Activating Checking"},
     {"an old failure is not blamed", "sick " PROMOTED "ok", CHECKED "Promoted Committed"},
+    {"nor one that an outage caused", "sick outage " CHECKING "outage-over +31 ok ok",
+     CHECKED "Promoted Committed"},
+    {"an outage is not blamed", CHECKING "sick outage +31 ok ok", CHECKED "Promoted Committed"},
     {"a unit that is starting is waited for", "doubtful apply ok ok +9 idle healthy ok sick +10",
      CHECKED "Reverting"},
     {"units are probed before Reverted", CHECKING "sick +10 silent healthy ok +5",
@@ -225,6 +230,7 @@ static const struct {
     {"a hung activation", "apply ok ok killed ok", BUILT "Activating " REVERTED},
     {"a failed revert", CHECKING "sick +10 fail idle", CHECKED "Reverting RecoveryFailed"},
     {"a finding blocks promotion", CHECKING "finding ok", CHECKED REVERTED},
+    {"a finding blocks activation", "apply ok finding ok ok idle", BUILT "Rejected"},
     {"a rollback under way", "apply ok ok rollback ended killed ok", BUILT "Activating " REVERTED},
 
     {"no space to stage", "apply nospace", "Prepared Rejected"},
@@ -383,6 +389,20 @@ TEST_LOOP(only_a_resolution_clears_the_interlock, RESOLUTION_COUNT)
     ck_assert_uint_eq(rig.state.incidents.n, 0);
     ck_assert_str_eq(changes->marks[MARK_CURRENT], _i == RESOLVED_AS_COMMITTED ? "/new" : "/old");
     ck_assert_ptr_null(changes->marks[MARK_LIVE_TESTED]);
+}
+
+/* The later change would be reverted to a base that is no longer the current generation. */
+TEST(nothing_is_resolved_as_committed_under_another_change)
+{
+    RIG(rig);
+
+    play(&rig, "apply ok ok fail fail " CHECKING);
+
+    uint64_t id = rig.state.changes.transactions.items[0]->id;
+    _cleanup_free_ char *refusal = changer_resolve(&rig.changer, &root, id, RESOLVED_AS_COMMITTED);
+    ck_assert_ptr_nonnull(refusal);
+    ck_assert_str_eq(rig.state.changes.marks[MARK_CURRENT], "/old");
+    ck_assert_pstr_eq(changer_resolve(&rig.changer, &root, id, RESOLVED_MANUAL_REPAIRED), NULL);
 }
 
 TEST(does_not_retry_until_the_storage_incident_closes)
