@@ -34,15 +34,20 @@ static int describe(Generation *generation)
     return r ?: generation_read(generation, "fstab", &generation->mounts);
 }
 
-/* Root will run it again whenever a later change is reverted. */
+/* Root runs, boots or believes these, and will again whenever a later change is reverted. */
 static int vet(const Generation *generation)
 {
-    _cleanup_free_ char *program = xasprintf("%s/activate", generation->path);
-    _cleanup_free_ char *fault = geteuid() == 0 ? trust_fault(program) : NULL;
+    STRV_FOREACH(name, STRV("", "activate", "kernel", "initrd", "kernel-params", "closure",
+                            "security_level", "journalKinds")) {
+        _cleanup_free_ char *path = xasprintf("%s/%s", generation->path, *name);
+        _cleanup_free_ char *fault = geteuid() == 0 ? trust_fault(path) : NULL;
 
-    if (fault)
-        log_error("%s", fault);
-    return fault ? -EPERM : 0;
+        if (fault) {
+            log_error("%s", fault);
+            return -EPERM;
+        }
+    }
+    return 0;
 }
 
 static int closure(const Generation *generation, char ***ret)

@@ -42,7 +42,7 @@ typedef struct Site {
 struct GenerationBackend {
     /* Fills in the boot files, the loader and the mounts. */
     int (*describe)(Generation *generation);
-    /* Refuses a candidate that is unsafe to take on. May be NULL. */
+    /* Refuses a candidate or a base that is unsafe to take on. May be NULL. */
     int (*vet)(const Generation *generation);
     /* The files and folders that belong to it; NULL if it declares none. */
     int (*closure)(const Generation *generation, char ***ret);

@@ -286,6 +286,8 @@ void method_approve(Request *request)
                               ? "Approved. \"planarian transactions\" shows how it goes on."
                               : "Approved.";
 
+    if (approval && approval->transaction && !may_change(request))
+        return;
     answer_approver(request,
                     approval_grant(changes_changer(daemon)->sink, &daemon->changes->tokens,
                                    &request->actor, id, json_get_string(request->params, "token")),

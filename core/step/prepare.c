@@ -41,7 +41,7 @@ int copy_override(const char *from, const char *to)
     if (r < 0)
         return log_error_errno(r, "Cannot read %s as a regular file of at most 16 MiB", from);
 
-    r = file_replace(to, contents.data, contents.size, st.st_mode & 0777, true);
+    r = file_replace(to, contents.data, contents.size, st.st_mode & 0755, true);
     return r < 0 ? log_error_errno(r, "Cannot write %s", to) : 0;
 }
 
@@ -155,7 +155,9 @@ int step_build(Job *job)
         return r;
     }
 
-    if (backend->pin)
+    if (base && backend->vet)
+        r = backend->vet(base);
+    if (r == 0 && backend->pin)
         r = backend->pin(&job->site, candidate);
     if (r == 0 && base && backend->pin)
         r = backend->pin(&job->site, base);

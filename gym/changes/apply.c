@@ -58,6 +58,16 @@ SCENARIO(an_activation_may_leave_a_service_but_no_user_may_write_it, .needs_root
     must("chmod o+w good");
     expect_contains(run("planarian apply good").out, "is writable by every user");
     expect_text(last_state(), "Rejected");
+
+    must("chmod o-w good && touch good/kernel && chown nobody good/kernel");
+    expect_contains(run("planarian apply good").out, "good/kernel is owned by");
+    must("rm good/kernel && chmod 1777 good");
+    expect_contains(run("planarian apply good").out, "good is writable by every user");
+
+    /* A revert would run the base's program. */
+    must("chmod 755 good && chown nobody starts/activate");
+    expect_contains(run("planarian apply good").out, "starts/activate is owned by");
+    expect_text(read_text("live"), "starts\n");
     instance_stop(daemon);
 }
 
@@ -104,6 +114,28 @@ SCENARIO(old_and_external_failures_are_not_blamed_on_a_change)
     instance_stop(daemon);
 }
 
+/* The external unit's probe is slow and rare, so the service is seen to fail well before it. */
+SCENARIO(a_change_is_not_blamed_before_the_dependencies_have_answered)
+{
+    generations_prepare(NULL, NULL);
+    write_text("config/units.d/more.yaml",
+               "units:\n"
+               "  service:external:db:\n"
+               "    probes: {up: {http: 'http://127.0.0.1:8081/', per: 1h, timeout: 5s}}\n"
+               "  service:app:\n"
+               "    requires: service:external:db\n"
+               "    probes: {up: {http: 'http://127.0.0.1:8082/'}}\n");
+    server_start("health 8081 db");
+    server_start("health 8082 app");
+    make_generation("unlucky", 200, "echo hang >db; echo 503 >app");
+
+    pid_t daemon = instance_start();
+    await_status("service:external:db", "running");
+    await_status("service:app", "running");
+    must("planarian apply unlucky");
+    instance_stop(daemon);
+}
+
 SCENARIO(an_override_is_promoted_only_with_its_generation)
 {
     pid_t daemon = generations_start(NULL, "gc: [{command: 'touch $PLANARIAN_HOME/collected'}]");
@@ -112,7 +144,8 @@ SCENARIO(an_override_is_promoted_only_with_its_generation)
     write_text("one", "echo 200 >health; echo one >live\n");
     write_text("two", "echo 200 >health; echo two >live\n");
     write_text("sick", "echo 503 >health; echo sick >live\n");
-    must("planarian apply --override one");
+    must("chmod 666 one && planarian apply --override one");
+    expect_text(must("stat -c %%a state/override"), "644");
     expect(run("planarian apply --override sick").status == 2);
     expect_text(read_text("live"), "one\n");
     expect_text(read_text("state/override"), read_text("one"));
@@ -193,6 +226,10 @@ SCENARIO(a_generation_that_cannot_read_the_journal_asks_first)
     Run asked = run("planarian apply good");
     expect(asked.status == 75);
     expect_contains(asked.out, "in the journal: Hold, Withdrawal.withdraws");
+
+    must("echo 'mode: observe' >>config/planarian.yaml && planarian reload");
+    expect_contains(run("planarian approve %lld", json_get_integer(only_approval(), "id")).err,
+                    "the mode is \"observe\"");
     expect_text(read_text("live"), "base\n");
     instance_stop(daemon);
 }
