@@ -178,12 +178,14 @@ static int apply_mark(ChangeState *changes, const Record *record)
 
 static int request_approval(ChangeState *changes, const Record *record)
 {
-    bool well_formed = record->subject ? change_state_transaction(changes, record->subject) != NULL
-                                       : record->topic && record->value;
+    Transaction *transaction = change_state_transaction(changes, record->subject);
+    bool well_formed = record->subject ? transaction != NULL : record->topic && record->value;
 
     if (record->id == 0 || change_state_approval(changes, record->id) || !well_formed ||
         !streq(record->approver, "administrator"))
         return -EBADMSG;
+    if (transaction)
+        transaction->approved = false;
     VECTOR_PUSH(changes->approvals,
                 (Approval){record->id, record->subject, xstrdup(record->topic),
                            xstrdup(record->value), xstrdup(record->detail), record->time});

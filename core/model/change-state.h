@@ -75,6 +75,7 @@ extern const char *const resolution_names[RESOLUTION_COUNT];
     X(override_hash)                                                                 \
     X(base_override_hash)                                                            \
     X(entry) /* The boot loader's default before, if the candidate gets an entry. */ \
+    X(detail) /* Why it needs approval. */ \
     X(reason)                                                                        \
     X(failed_step)                                                                   \
     X(observed)                                                                      \

@@ -127,7 +127,10 @@ static void finish_build(Changer *changer, const Transaction *transaction, const
                       "%shas a planariad that would not understand these in the journal: %s",
                       concerns.size > 0 ? ", and " : "", result->unreadable);
 
-    facts.asked = concerns.size > 0 && !transaction->approved;
+    /* An approval covers what it named, and the floor and the journal move on while it waits. */
+    facts.detail = concerns.size > 0 ? buffer_text(&concerns) : NULL;
+    facts.asked =
+        facts.detail && !(transaction->approved && streq(facts.detail, transaction->detail));
     facts.boot_diff = facts.boot_diff ?: "";
     transaction_move(changer, transaction, TXN_BUILT, STEP_NONE, &facts);
     if (facts.asked) {

@@ -96,7 +96,8 @@ static void answer(Rig *rig, bool grant)
     ck_assert_uint_eq(rig->state.changes.approvals.n, 1);
 
     uint64_t id = rig->state.changes.approvals.items[0].id;
-    const Token *token = approval_token(&rig->sink, &rig->tokens, id, "nonce");
+    _cleanup_free_ char *nonce = xasprintf("nonce-%zu", rig->state.changes.nonces.n);
+    const Token *token = approval_token(&rig->sink, &rig->tokens, id, nonce);
     ck_assert_int_eq(grant ? approval_grant(&rig->sink, &rig->tokens, &root, id, token->nonce)
                            : approval_withdraw(&rig->sink, &root, id, NULL),
                      0);
@@ -259,6 +260,10 @@ static const struct {
 
     {"below the floor waits", "insecure apply ok ok +9999 idle", "Prepared Staged Built"},
     {"approved", "insecure apply ok ok approve ok ok", BUILT "Activating Checking"},
+    {"an approval covers only what it named", "insecure apply ok ok outdated approve ok idle deny",
+     BUILT "Rejected"},
+    {"approved twice", "insecure apply ok ok outdated approve ok approve ok ok",
+     BUILT "Activating Checking"},
     {"denied", "insecure apply ok ok deny", BUILT "Rejected"},
     {"an old journal format waits", "outdated apply ok ok idle", "Prepared Staged Built"},
     {"a request ends with a crash", "outdated apply ok ok crash", BUILT "Rejected"},
