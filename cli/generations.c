@@ -1,4 +1,6 @@
 /* planarian generations and gc */
+#include <sys/stat.h>
+
 #include "base/buffer.h"
 #include "cli/client.h"
 #include "cli/transactions.h"
@@ -36,6 +38,12 @@ static ExitStatus list(const Invocation *invocation)
 static ExitStatus accept_baseline(const Invocation *invocation)
 {
     json_t *path = NULL;
+    struct stat st;
+
+    if (invocation->n_arguments > 0 && stat(invocation->arguments[0], &st) == 0 &&
+        !S_ISDIR(st.st_mode))
+        return command_fail(invocation, EXIT_USAGE, "%s is not a folder, so it is no generation",
+                            invocation->arguments[0]);
 
     ExitStatus status = invocation->n_arguments > 0
                             ? path_argument(invocation, invocation->arguments[0], &path)

@@ -98,10 +98,26 @@ void method_apply(Request *request)
         begin(request, generation, override);
 }
 
+/* The base of a failed revert, unless a later change has been committed. */
+static const char *unreached_base(const ChangeState *changes)
+{
+    const char *base = NULL;
+
+    VECTOR_FOREACH(transaction, changes->transactions)
+        if (transaction_is_unresolved(*transaction))
+            base = (*transaction)->base;
+        else if ((*transaction)->state == TXN_COMMITTED)
+            base = NULL;
+    return base;
+}
+
 static const char *rollback_target(const ChangeState *changes, const char *wanted)
 {
     static const Mark order[] = {MARK_PREVIOUS, MARK_KNOWN_GOOD, MARK_ACCEPTED_BASELINE};
+    const char *base = wanted ? NULL : unreached_base(changes);
 
+    if (base)
+        return base;
     for (size_t i = 0; i < ELEMENTSOF(order); i++) {
         const char *path = changes->marks[order[i]];
 

@@ -65,20 +65,20 @@ extern const char *const mark_names[MARK_COUNT];
 extern const char *const resolution_names[RESOLUTION_COUNT];
 
 /* A transaction's facts, each a field of its records. A record carries only those that change. */
-#define TRANSACTION_TEXTS(X)                                                         \
-    X(generation)                                                                    \
-    X(base)     /* What ran before, and so the target of a revert. */                \
-    X(override) /* The file that was to be built. */                                 \
-    X(site)     /* The settings that a revert needs, whatever becomes of theirs. */  \
-    X(boot_id)  /* The boot in which it last moved. */                               \
-    X(boot_diff)                                                                     \
-    X(override_hash)                                                                 \
-    X(base_override_hash)                                                            \
-    X(entry) /* The boot loader's default before, if the candidate gets an entry. */ \
-    X(detail) /* Why it needs approval. */ \
-    X(reason)                                                                        \
-    X(failed_step)                                                                   \
-    X(observed)                                                                      \
+#define TRANSACTION_TEXTS(X)                                                          \
+    X(generation)                                                                     \
+    X(base)     /* What ran before, and so the target of a revert. */                 \
+    X(override) /* The file that was to be built. */                                  \
+    X(site)     /* The settings that a revert needs, whatever becomes of theirs. */   \
+    X(boot_id)  /* The boot in which it last moved. */                                \
+    X(boot_diff)                                                                      \
+    X(override_hash)                                                                  \
+    X(base_override_hash)                                                             \
+    X(entry)  /* The boot loader's default before, if the candidate gets an entry. */ \
+    X(detail) /* Why it needs approval. */                                            \
+    X(reason)                                                                         \
+    X(failed_step)                                                                    \
+    X(observed)                                                                       \
     X(resolution)
 
 #define TRANSACTION_NUMBERS(X)                                       \

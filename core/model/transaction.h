@@ -20,8 +20,8 @@ typedef struct UnitHealth {
     char *id;
     char *detail;
     Health health;
-    usec_t observed_at; /* When its oldest evidence was asked for. */
-    bool after_logins;  /* It cannot start until a boot has been admitted. */
+    usec_t observed_at;  /* When its oldest evidence was asked for. */
+    bool after_logins;   /* It cannot start until a boot has been admitted. */
     bool external_cause; /* Its failure is diagnosed to an external unit. */
 } UnitHealth;
 

@@ -3,6 +3,7 @@
  * Under the site's directory, staged/TRANSACTION is an override on its way to being built,
  * built/TRANSACTION the result, and overrides/ID the override that a generation was built from. */
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -109,6 +110,17 @@ static int keep_base_override(Job *job, const Generation *base)
                                                                      : 0;
 }
 
+/* Or a good change would be activated, and then reverted for want of a place for its override. */
+static int check_override_folder(const Job *job, const Generation *candidate)
+{
+    _cleanup_free_ char *live = xstrdup(job_text(job, "override_file"));
+    _cleanup_free_ char *kept = job_path(job, "overrides", candidate->id);
+
+    if (live && access(kept, F_OK) == 0 && access(dirname(live), W_OK) < 0)
+        return log_error_errno(errno, "Cannot write %s", job_text(job, "override_file"));
+    return 0;
+}
+
 /* Notes what the machine boots, in the terms that step_revert needs. */
 static int note_default(Job *job, const Generation *candidate)
 {
@@ -164,7 +176,7 @@ int step_build(Job *job)
     if (r == 0 && base)
         r = keep_base_override(job, base);
     if (r == 0)
-        r = note_default(job, candidate);
+        r = check_override_folder(job, candidate) ?: note_default(job, candidate);
     if (r < 0)
         return r;
 

@@ -37,5 +37,6 @@ static inline const char *job_text(const Job *job, const char *key)
 /* Whether that much is free for builds and in the store, or a quarter of a small filesystem. */
 bool job_has_room(const Job *job, uint64_t bytes, uint64_t inodes);
 
-/* Copies a small file durably. The copy gets the original's mode, but only its owner may write it. */
+/* Copies a small file durably. The copy gets the original's mode, but only its owner may write it.
+ */
 int copy_override(const char *from, const char *to);

@@ -110,7 +110,8 @@ static void handle_lapse(Watchdog *watchdog, Sighting sighting)
         /* The daemon has a notice waiting, but what was left half reverted may keep it down. */
         _cleanup_free_ char *summary = xasprintf(
             "Transaction %" PRIu64 " is RecoveryFailed: planariad fell silent, and the revert "
-            "failed. See \"planarian transactions\"", again.transaction);
+            "failed. See \"planarian transactions\"",
+            again.transaction);
         alert(places, settings, summary);
     }
     if (r >= 0 || r == -EAGAIN || r == -EBUSY || watchdog->given_up == again.lapse.until)

@@ -168,6 +168,19 @@ SCENARIO(an_override_is_promoted_only_with_its_generation)
     instance_stop(daemon);
 }
 
+SCENARIO(mistakes_are_caught_before_anything_is_activated)
+{
+    generations_prepare(NULL, NULL);
+    must("sed -i 's|state/override|missing/override|' config/planarian.yaml");
+    write_text("one", "echo one >live\n");
+
+    pid_t daemon = instance_start();
+    expect_contains(run("planarian apply --override one").out, "missing/override: No such");
+    expect_text(last_state(), "Rejected");
+    expect(run("planarian generations accept one").status == 64);
+    instance_stop(daemon);
+}
+
 static json_t *only_approval(void)
 {
     json_t *list = json_object_get(run_json("planarian approvals --json"), "approvals");

@@ -211,6 +211,22 @@ SCENARIO(a_failed_revert_blocks_repairs_until_it_is_resolved)
     instance_stop(daemon);
 }
 
+SCENARIO(a_rollback_after_a_failed_revert_goes_no_further_back)
+{
+    make_generation("fragile", 200, "test ! -e wrecked");
+    make_generation("wrecker", 200, "touch wrecked; exit 1");
+
+    pid_t daemon = generations_start(NULL, NULL);
+    must("planarian apply fragile");
+    expect_contains(run("planarian apply wrecker").out, "RecoveryFailed");
+    must("rm wrecked && planarian rollback");
+    expect_text(read_text("activations"), "fragile apply\nfragile apply\n");
+    expect_text(mutation_status(), "blocked");
+    must("planarian rollback");
+    expect_text(read_text("live"), "base\n");
+    instance_stop(daemon);
+}
+
 SCENARIO(the_watchdog_reports_an_integrity_failure)
 {
     expect(run("planarian-watchdog --once").status == 66);
