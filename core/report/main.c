@@ -23,29 +23,40 @@ typedef struct Inspection {
     bool complete;
 } Inspection;
 
+/* Returns whether the generation declares anything. */
+static int add_generation(Closure *closure, const GenerationBackend *backend, const char *path)
+{
+    _cleanup_(generation_freep) Generation *generation = NULL;
+    _cleanup_strv_ char **members = NULL;
+
+    int r = generation_load(backend, path, &generation) ?: backend->closure(generation, &members);
+    if (r < 0)
+        return r;
+    STRV_FOREACH(member, members)
+        closure_add(closure, *member);
+    return members != NULL;
+}
+
 /* Returns whether there is a closure to check against. */
 static int load_closure(Inspection *inspection, BackendKind kind, const char *path,
                         const char *file)
 {
     Closure *closure = &inspection->closure;
     const GenerationBackend *backend = generation_backend(kind);
-    _cleanup_(generation_freep) Generation *generation = NULL;
-    _cleanup_strv_ char **members = NULL;
-    int r;
+    _cleanup_free_ char *current = realpath("/run/current-system", NULL);
+    int r = 0;
 
     if (*file && (r = closure_add_file(closure, file)) < 0) {
         json_object_set_new(inspection->findings, "closure",
                             json_textf("cannot read the closure %s: %s", file, strerror(-r)));
         return false;
     }
-    if (backend && *path) {
-        r = generation_load(backend, path, &generation) ?: backend->closure(generation, &members);
-        if (r < 0)
-            return r;
-    }
-    STRV_FOREACH(member, members)
-        closure_add(closure, *member);
-    return *file || members;
+    if (backend && *path)
+        r = add_generation(closure, backend, path);
+    /* After a switch, such as the one that installs planarian, /etc leads into the new system. */
+    if (r > 0 && kind == BACKEND_NIX && current && !streq(current, path))
+        r = add_generation(closure, backend, current);
+    return r != 0 ? r : *file != '\0';
 }
 
 static void on_units(int error, const StartedUnit *units, size_t n, void *userdata)

@@ -92,6 +92,33 @@ static char *open_findings(void)
                        "sort -u | xargs");
 }
 
+/* A system in the store that holds a copy of early.service. */
+static char *add_nix_system(const char *name)
+{
+    nspawn_write("/system/bin/switch-to-configuration", "# %s\n", name);
+    nspawn_must("systemctl cat early >/system/early.service");
+    return nspawn_must("nix-store --add /system");
+}
+
+NSPAWN_SCENARIO(a_nix_switch_before_the_first_look_is_no_finding)
+{
+    add_service("early", "Before=systemd-user-sessions.service", "sleep");
+    nspawn_write("/etc/nix/nix.conf", "build-users-group =\nsubstituters =\n");
+    nspawn_write("/etc/closure", "/usr\n");
+    nspawn_write("/etc/planarian/planarian.yaml",
+                 "tick: 200ms\nbuiltin_units: false\njournal: {size: 256KiB}\n"
+                 "generations: {backend: nix}\nboot: {closure: /etc/closure}\n");
+    must("chroot %s systemctl --quiet enable early", nspawn_path("/"));
+    nspawn_boot();
+
+    char *booted = add_nix_system("booted"), *current = add_nix_system("current");
+    nspawn_must("ln -s %1$s /run/booted-system && ln -s %2$s /run/current-system && "
+                "ln -sf %2$s/early.service /etc/systemd/system && systemctl start planariad",
+                booted, current);
+    eventually(30, strstr(nspawn_must("planarian journal show"), "BootReport"));
+    expect_text(check(nspawn_json("planarian boot-report --json"), "closure"), "ok");
+}
+
 NSPAWN_SCENARIO(what_ran_early_undeclared_is_a_finding)
 {
     add_service("declared", "Before=planarian-ready.target", "/opt/early");
