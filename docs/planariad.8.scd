@@ -44,7 +44,7 @@ _/var/lib/planarian/_
 	The journal, the last manifest that was pushed, and the key that signs reports.
 
 _/run/planarian/_
-	_socket_, _report.json_ and _metrics.prom_.
+	_socket_, _report.json_, the public key that verifies it, and _metrics.prom_.
 
 # ENVIRONMENT
 

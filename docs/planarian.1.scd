@@ -39,7 +39,8 @@ Every command takes *--json*, *--home* _DIR_ and *--help*, which lists its other
 # LOOKING
 
 *status* [_UNIT_] [*--all*]
-	Show every unit, worst first, or one unit's probes.
+	Show every unit, worst first, or one unit's probes. Of more than 100 units, a terminal
+	gets one screen unless you add *--all*.
 
 *explain* _UNIT_
 	Say what is wrong, what was tried, and what happens next.
