@@ -64,12 +64,13 @@ static void on_units(int error, const StartedUnit *units, size_t n, void *userda
     Inspection *inspection = userdata;
     usec_t end = early_boot_end(units, n);
 
-    inspection->complete = end != USEC_INFINITY;
-    if (error == 0 && !inspection->complete && !inspection->logins_were_closed)
+    if (error == 0 && end == USEC_INFINITY && !inspection->logins_were_closed)
         error = -ENODATA;
     if (error == 0) {
-        /* Logins may have opened since systemd was asked: leave that time to the next look. */
-        end = inspection->complete ? end : inspection->asked_at;
+        /* Units are read one by one, so one that started since systemd was first asked may be
+         * missing even if the end is not: leave that time to the next look. */
+        inspection->complete = end <= inspection->asked_at;
+        end = MIN(end, inspection->asked_at);
         early_check_units(&inspection->closure, units, n, end, inspection->findings);
         early_check_processes(&inspection->closure, "", end, inspection->findings);
         early_check_helpers(&inspection->closure, "", inspection->findings);
