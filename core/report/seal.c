@@ -8,7 +8,8 @@ enum {
 
 static char *canonical_text(const json_t *body)
 {
-    _cleanup_free_ char *text = json_dumps(body, JSON_INDENT(2) | JSON_SORT_KEYS);
+    _cleanup_free_ char *text =
+        json_dumps(body, JSON_INDENT(2) | JSON_SORT_KEYS | JSON_ENSURE_ASCII);
 
     return xasprintf("%s\n", text);
 }
