@@ -70,8 +70,10 @@ char *changer_abort(Changer *changer, const Actor *actor)
         return xstrdup("No change is under way");
     if (open->step == STEP_COMMIT)
         return xasprintf("Transaction %" PRIu64 " is being committed. Try again", open->id);
-    if (open->state != TXN_REVERTING)
-        transaction_fail(changer, open, false, "uid %u rolled it back", (unsigned)actor->uid);
+    if (open->state == TXN_REVERTING)
+        return NULL;
+    RECORD_BY(changer->sink, actor, RECORD_REQUESTED, .action = "rollback", .id = open->id);
+    transaction_fail(changer, open, false, "uid %u rolled it back", (unsigned)actor->uid);
     return NULL;
 }
 

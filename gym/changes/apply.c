@@ -87,6 +87,8 @@ SCENARIO(a_change_goes_on_without_its_client)
     must("planarian apply --no-wait bad");
     await_step("activate");
     expect_contains(must("planarian rollback"), "rolled it back");
+    expect_contains(must("planarian journal show --json | grep '\"action\":\"rollback\"'"),
+                    "\"uid\":");
     expect_text(read_text("activations"), "good apply\ngood revert\n");
     instance_stop(daemon);
 }
