@@ -182,7 +182,10 @@ static void admits_and_falls_back(QemuLoader loader)
 
     begin("the daemon is killed between admission and confirmation");
     qemu_must("systemctl kill --kill-whom=main --signal=KILL planariad");
-    await_state("good", "Promoted");
+    await(qemu_run("test $(systemctl show -P NRestarts planariad) = 1 && "
+                   "systemctl is-active planariad")
+              .status == 0);
+    expect_text(transaction("good", "state"), "Promoted");
     set_times("10min", "1s");
     await_state("good", "Committed");
     expect(is_marked("good", "known_good") && is_marked("good", "booted"));
