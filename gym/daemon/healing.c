@@ -157,6 +157,6 @@ SCENARIO(a_users_repair_does_not_inherit_the_oom_score, .needs_root = true)
 {
     write_text("order", "{\"argv\": [\"cat\", \"/proc/self/oom_score_adj\"], \"input\": \"\", "
                         "\"uid\": 65534, \"timeout\": 30000000}");
-    must("choom -n 500 %s/planarian-agent <order >report", gym_build());
+    must("choom -n 500 -- env --block-signal %s/planarian-agent <order >report", gym_build());
     expect_contains(read_text("report"), "\"output\":\"0\\n\"");
 }
