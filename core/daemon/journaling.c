@@ -96,7 +96,7 @@ static void tell_blocked(Sink *sink, const StoreStatus *status, const char *bloc
     if (!incident) {
         sink_raise(sink, type, JOURNAL_TARGET, summary);
     } else if (incident->phase == INCIDENT_OPEN && !strstr(incident->detail ?: "", blocked)) {
-        sink_notify(sink, "withheld", incident->id, JOURNAL_TARGET, summary);
+        sink_notify(sink, "escalated", incident->id, JOURNAL_TARGET, summary);
         RECORD(sink, RECORD_INCIDENT_RECLASSIFIED, .incident = incident->id, .unit = JOURNAL_TARGET,
                .type = incident_type_names[type], .detail = summary);
     }

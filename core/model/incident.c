@@ -105,10 +105,21 @@ static bool deserves_own_incident(Model *model, Unit *unit)
     }
 }
 
+/* Whoever was told that only a probe is at fault must hear that the unit is. */
+static void reclassify(Model *model, const Unit *unit, const Incident *incident)
+{
+    _cleanup_free_ char *detail = unit_describe(unit);
+
+    if (strv_contains(incident->withheld, verdicts[VERDICT_PROBE_BROKEN].name) ||
+        strv_contains(incident->withheld, verdicts[VERDICT_PROBE_SUSPECT].name))
+        tell(model, unit, incident->id, "escalated");
+    RECORD(model->sink, RECORD_INCIDENT_RECLASSIFIED, .incident = incident->id, .unit = unit->id,
+           .type = incident_type_names[incident_type_for(unit)], .detail = detail);
+}
+
 static void handle_trouble(Model *model, Unit *unit)
 {
     const Incident *incident = unit_open_incident(unit);
-    IncidentType type = incident_type_for(unit);
 
     unit->verdict = verdict_reach(model, unit);
     if (keeps_quiet(model, unit))
@@ -120,12 +131,8 @@ static void handle_trouble(Model *model, Unit *unit)
         if (repair_start_pulled_down(model, unit) || !deserves_own_incident(model, unit))
             return;
         open_incident(model, unit);
-    } else if (unit->trouble && incident->type == INCIDENT_DIAGNOSTIC &&
-               type != INCIDENT_DIAGNOSTIC) {
-        _cleanup_free_ char *detail = unit_describe(unit);
-
-        RECORD(model->sink, RECORD_INCIDENT_RECLASSIFIED, .incident = incident->id,
-               .unit = unit->id, .type = incident_type_names[type], .detail = detail);
+    } else if (unit->trouble > TROUBLE_SILENT && incident->type == INCIDENT_DIAGNOSTIC) {
+        reclassify(model, unit, incident);
     }
 
     if (unit->verdict == VERDICT_REPAIR)

@@ -569,3 +569,13 @@ TEST(a_notice_that_is_given_up_is_logged)
     ck_assert_uint_eq(world->state.notices.n, 0);
     ck_assert_uint_eq(logged_lines("could not be delivered"), 1);
 }
+
+TEST(a_failure_is_told_though_a_broken_probe_was_told_before)
+{
+    HEALTHY_WORLD(WEB_WITH(", repair: none"));
+
+    afflict(world, WEB, UNASKABLE, 600);
+    world_set_phase(world, WEB, SERVICE_DEAD);
+    world_run(world, SECONDS(600));
+    assert_notices("opened " WEB ", escalated " WEB);
+}
