@@ -44,15 +44,17 @@ static int load_closure(Inspection *inspection, BackendKind kind, const char *pa
     Closure *closure = &inspection->closure;
     const GenerationBackend *backend = generation_backend(kind);
     _cleanup_free_ char *current = realpath("/run/current-system", NULL);
-    int r = 0;
+    int r;
 
     if (*file && (r = closure_add_file(closure, file)) < 0) {
         json_object_set_new(inspection->findings, "closure",
                             json_textf("cannot read the closure %s: %s", file, strerror(-r)));
         return false;
     }
-    if (backend && *path)
-        r = add_generation(closure, backend, path);
+    if (!backend || !*path)
+        return *file != '\0';
+
+    r = add_generation(closure, backend, path);
     /* After a switch, such as the one that installs planarian, /etc leads into the new system. */
     if (r > 0 && kind == BACKEND_NIX && current && !streq(current, path))
         r = add_generation(closure, backend, current);
