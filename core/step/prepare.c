@@ -159,7 +159,7 @@ int step_build(Job *job)
     int r = path ? generation_load(backend, path, &candidate) : build_override(job, &candidate);
     if (r == 0 && backend->vet)
         r = backend->vet(candidate);
-    if (r < 0)
+    if (r != 0)
         return r;
     if (running && (r = generation_load(backend, running, &base)) < 0) {
         log_error("There would be no way back: restore it, or name what runs with "
