@@ -637,10 +637,7 @@ EXTRA_DIST = \
 	packages/deb.txt \
 	packages/lint.txt \
 	packages/run.txt \
-	packages/test-manifest.txt \
-	packages/test-views.txt \
 	packages/test.txt \
-	packages/vm-machine.txt \
 	packages/vm.txt \
 	tests/fixtures/format-1/state/journal/checkpoint \
 	tests/fixtures/format-1/state/journal/journal

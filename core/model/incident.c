@@ -187,6 +187,8 @@ Candidates model_candidates(const Model *model, const Incident *incident)
     const Unit *unit = model_unit(model, incident->target);
     Candidates candidates = {0};
 
+    if (incident->phase == INCIDENT_CLOSED)
+        return candidates;
     if (incident->type == INCIDENT_DIAGNOSTIC)
         VECTOR_PUSH(candidates, (Candidate){"re-observe", incident->target});
     if (unit && unit_cause(unit))

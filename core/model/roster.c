@@ -126,6 +126,10 @@ static void meet_unit(Model *model, Unit *unit)
 {
     const Repair *repair = &unit->state->repair;
 
+    /* An earlier daemon's repair of a hang is still the only one that may run. */
+    if (repair->running && unit_open_incident(unit) &&
+        unit->state->incident->type == INCIDENT_DIAGNOSTIC)
+        model->hang_repair = unit;
     unit->status = STATUS_UNKNOWN;
     unit->desired = is_desired(model, unit);
     if (model->new_boot || unit->config->grace_given || unit->config->desired != DESIRED_ALWAYS ||
