@@ -31,9 +31,9 @@ AS_IF([test "$enable_sanitizers" = yes],
   [AC_DEFINE([SANITIZED_BUILD], [0])])
 AC_SUBST([MODE_CFLAGS])
 
-PLANARIAN_SWITCH([test-build], [compile in fault-injection hooks; never for production])
+PLANARIAN_SWITCH([test-build], [mark the build as unfit for production; only such a build may hold fault-injection hooks])
 AS_IF([test "$enable_test_build" = yes],
-  [AC_DEFINE([TEST_BUILD], [1], [Fault-injection hooks are compiled in.])],
+  [AC_DEFINE([TEST_BUILD], [1], [This is a test build, which its boot report says.])],
   [AC_DEFINE([TEST_BUILD], [0])])
 
 AC_CONFIG_FILES([Makefile])

@@ -35,6 +35,14 @@ static void choose_all(const Model *model, Chosen *chosen)
                 VECTOR_PUSH(*chosen, *probe);
 }
 
+static bool has_side_effects(const Chosen *chosen)
+{
+    VECTOR_FOREACH(probe, *chosen)
+        if ((*probe)->config->side_effects > SIDE_EFFECTS_NONE)
+            return true;
+    return false;
+}
+
 static void reply(ExitStatus status, json_t *results, void *userdata)
 {
     request_reply(userdata, status, results);
@@ -54,7 +62,7 @@ static void run_chosen(Request *request, const Chosen *chosen)
         names[i] = xasprintf("%s/%s", probe->unit->id, probe->name);
         if (map_put(&seen, &names[i]) != &names[i])
             continue;
-        if (probe->config->side_effects > SIDE_EFFECTS_NONE && request->actor.administrator)
+        if (probe->config->side_effects > SIDE_EFFECTS_NONE)
             RECORD_BY(daemon_sink(daemon), &request->actor, RECORD_REQUESTED, .action = "probe run",
                       .unit = probe->unit->id, .probe = probe->config->name);
         probing_ask(daemon->probing, probe, results_collect,
@@ -82,7 +90,7 @@ void method_probe_run(Request *request)
             request, request->actor.administrator ? EXIT_USAGE : EXIT_DENIED,
             "\"%.200s\" names no probe that you can run; \"planarian status UNIT\" lists them",
             unknown);
-    else
+    else if (!has_side_effects(&chosen) || request_may_record(request))
         run_chosen(request, &chosen);
     VECTOR_CLEAR(chosen);
 }

@@ -19,13 +19,6 @@ static const Method *find_method(const char *name)
     return NULL;
 }
 
-bool method_records(const char *name)
-{
-    const Method *method = find_method(name);
-
-    return method && method->needs == NEEDS_JOURNAL;
-}
-
 bool actor_may_inspect(const Actor *actor, const Unit *unit)
 {
     return actor->administrator || (unit && unit->instance && unit->uid == actor->uid);
@@ -99,6 +92,6 @@ void method_dispatch(Request *request, const char *name)
         request_fail(request, journal->health == STORE_INTEGRITY ? EXIT_INTEGRITY : EXIT_FAILED,
                      "Nothing can be changed while the journal cannot record it. %s",
                      request->actor.administrator ? journal->problem : "");
-    else
+    else if (method->needs != NEEDS_JOURNAL || request_may_record(request))
         method->handler(request);
 }

@@ -54,5 +54,3 @@ METHODS(DECLARE)
 
 /* Checks that the caller may use the method, and runs it. */
 void method_dispatch(Request *request, const char *name);
-/* Whether a call of it is journaled. */
-bool method_records(const char *name);

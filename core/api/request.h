@@ -24,6 +24,9 @@ void request_list_add(Buffer *list, json_t *item);
 void request_reply_durably(Request *request, ExitStatus status, json_t *result);
 void request_fail(Request *request, ExitStatus status, const char *format, ...) _printf_(3, 4);
 
+/* Counts the request against its user's share of the journal. On false, it has been answered. */
+bool request_may_record(Request *request);
+
 /* A result that is only a sentence for people. */
 #define json_message(...) json_pack("{s:o}", "message", json_textf(__VA_ARGS__))
 

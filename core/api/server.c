@@ -200,6 +200,17 @@ static bool take_allowance(Server *server, uid_t uid)
     return true;
 }
 
+bool request_may_record(Request *request)
+{
+    Server *server = CONTAINER_OF(request, Connection, request)->server;
+
+    if (request->actor.administrator || take_allowance(server, request->actor.uid))
+        return true;
+    request_fail(request, EXIT_DENIED, "Too many changes from one user; try again in %s",
+                 FORMAT_DURATION(CHANGE_PERIOD));
+    return false;
+}
+
 static void handle(Connection *connection)
 {
     Request *request = &connection->request;
@@ -223,10 +234,6 @@ static void handle(Connection *connection)
 
     if (!method)
         request_fail(request, EXIT_USAGE, "A request is a line of JSON with a \"method\"");
-    else if (!actor.administrator && method_records(method) &&
-             !take_allowance(connection->server, actor.uid))
-        request_fail(request, EXIT_DENIED, "Too many changes from one user; try again in %s",
-                     FORMAT_DURATION(CHANGE_PERIOD));
     else
         method_dispatch(request, method);
 }

@@ -123,6 +123,21 @@ SCENARIO(a_restarted_daemon_adopts_a_repair_and_never_runs_a_second)
     eventually(30, isempty(must("ls run/agents")));
 }
 
+SCENARIO(a_repair_ends_with_its_supervisor)
+{
+    instance_manifest(
+        "units: {service:a: {repair: {command: 'echo $$ $PPID >%s/pids; exec sleep 100'},"
+        " probes: {p: {file: /}}}}",
+        gym_home());
+    instance_start();
+    pid_t client = spawn("planarian repair service:a");
+
+    eventually(30, endswith(read_text("pids"), "\n"));
+    must("kill -KILL $(cut -d' ' -f2 pids)");
+    expect(finish(client, 0) == 2);
+    eventually(30, run("grep -s '^State:.[^Z]' /proc/$(cut -d' ' -f1 pids)/status").status != 0);
+}
+
 SCENARIO(a_webhook_is_retried_and_gets_each_notice_once)
 {
     write_text("ok", "-");
