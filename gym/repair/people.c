@@ -72,7 +72,9 @@ NSPAWN_SCENARIO(keeps_a_suppressed_unit_stopped_until_it_is_lifted)
     nspawn_must("systemctl restart planariad");
     await_status("service:web", "suppressed");
     nspawn_run("systemctl start web");
-    eventually(30, streq(nspawn_run("systemctl is-active web").out, "inactive\n"));
+    /* A stop that cuts the start short leaves it failed. */
+    eventually(30,
+               nspawn_run("systemctl is-active web | grep -x -e inactive -e failed").status == 0);
 
     nspawn_must("planarian lift service:web");
     await_status("service:web", "running");
