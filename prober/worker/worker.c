@@ -2,6 +2,7 @@
 #include "prober/worker/worker.h"
 
 #include <err.h>
+#include <malloc.h>
 #include <sysexits.h>
 #include <unistd.h>
 
@@ -15,6 +16,9 @@
 #define REPORT_DELAY (2 * USEC_PER_MSEC)
 /* The kernel may prolong a wait by a thousandth, so long ones are taken in steps. */
 #define WAIT_MAX (5 * USEC_PER_SEC)
+/* So many attempts at once take megabytes, which go back to the kernel when the burst is over. */
+#define BURST 32
+#define BURST_OVER (200 * USEC_PER_MSEC)
 
 #define AS_OPERATIONS(id, name, ...) [PROBE_##id] = &kind_##name,
 static const KindOperations *const operations[PROBE_KIND_COUNT] = {PROBE_KINDS(AS_OPERATIONS)};
@@ -85,6 +89,8 @@ static void start(Worker *worker, uint32_t id, const WireRun *run)
     probe->running = worker->owes_waiting = true;
     worker->report_due = MIN(worker->report_due, now + REPORT_DELAY);
     heap_set(&worker->deadlines, &job->deadline, run->deadline);
+    if (worker->deadlines.n > BURST)
+        worker->trim_due = now + BURST_OVER;
     operations[probe->spec->kind]->start(&job->attempt);
 }
 
@@ -147,7 +153,7 @@ static void report(Worker *worker, usec_t now, bool idle)
 
 void worker_run(void)
 {
-    Worker worker = {.report_due = USEC_INFINITY};
+    Worker worker = {.report_due = USEC_INFINITY, .trim_due = USEC_INFINITY};
     bool idle = false;
 
     if (sd_event_default(&worker.event) < 0 ||
@@ -162,8 +168,13 @@ void worker_run(void)
             attempt_time_out(&CONTAINER_OF(entry, Job, deadline)->attempt);
         release_finished(&worker);
         report(&worker, now, idle);
+        if (now >= worker.trim_due) {
+            malloc_trim(0);
+            worker.trim_due = USEC_INFINITY;
+        }
 
         usec_t due = MIN(heap_next(&worker.deadlines), worker.report_due);
+        due = MIN(due, worker.trim_due);
         int r = sd_event_run(worker.event,
                              due == USEC_INFINITY ? due : MIN(usec_sub(due, now), WAIT_MAX));
         if (r < 0)

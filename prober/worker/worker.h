@@ -35,6 +35,7 @@ struct Worker {
     Heap deadlines;
     Job *finished;     /* Not yet released. */
     usec_t report_due; /* When the pool should next hear from us. */
+    usec_t trim_due;
     bool owes_waiting; /* Attempts have started since the last WIRE_WAITING. */
 };
 
