@@ -5,11 +5,21 @@
 #include <sys/stat.h>
 
 #include "base/alloc.h"
+#include "base/map.h"
 #include "prober/net/address.h"
+
+/* A ca_file may be a whole bundle, so the probes that have the same one share it. */
+typedef struct Authorities {
+    char *pem;
+    X509_STORE *store; /* NULL if the text holds no certificate. */
+    unsigned references;
+} Authorities;
+
+static Map authorities_by_pem;
 
 /* The spec's PEM text, parsed once. */
 typedef struct Credentials {
-    X509_STORE *authorities;
+    Authorities *authorities;
     STACK_OF(X509) * chain;
     EVP_PKEY *key;
 } Credentials;
@@ -57,13 +67,41 @@ static STACK_OF(X509) * certificates_parse(const char *pem)
     return list;
 }
 
+static Authorities *authorities_get(const char *pem)
+{
+    Authorities *authorities = map_get(&authorities_by_pem, pem);
+
+    if (!authorities) {
+        STACK_OF(X509) *list = certificates_parse(pem);
+
+        authorities = new0(Authorities, 1);
+        *authorities = (Authorities){xstrdup(pem), sk_X509_num(list) > 0 ? X509_STORE_new() : NULL};
+        for (int i = 0; i < sk_X509_num(list); i++)
+            X509_STORE_add_cert(authorities->store, sk_X509_value(list, i));
+        sk_X509_pop_free(list, X509_free);
+        map_put(&authorities_by_pem, authorities);
+    }
+    authorities->references++;
+    return authorities;
+}
+
+static void authorities_unref(Authorities *authorities)
+{
+    if (!authorities || --authorities->references > 0)
+        return;
+    map_remove(&authorities_by_pem, authorities->pem);
+    X509_STORE_free(authorities->store);
+    free(authorities->pem);
+    free(authorities);
+}
+
 void tls_cache_free(void *cache)
 {
     Credentials *credentials = cache;
 
     if (!credentials)
         return;
-    X509_STORE_free(credentials->authorities);
+    authorities_unref(credentials->authorities);
     sk_X509_pop_free(credentials->chain, X509_free);
     EVP_PKEY_free(credentials->key);
     free(credentials);
@@ -73,14 +111,8 @@ static Credentials *credentials_parse(const ProbeSpec *spec)
 {
     Credentials *credentials = new0(Credentials, 1);
 
-    if (spec->ca_pem) {
-        STACK_OF(X509) *list = certificates_parse(spec->ca_pem);
-
-        credentials->authorities = sk_X509_num(list) > 0 ? X509_STORE_new() : NULL;
-        for (int i = 0; i < sk_X509_num(list); i++)
-            X509_STORE_add_cert(credentials->authorities, sk_X509_value(list, i));
-        sk_X509_pop_free(list, X509_free);
-    }
+    if (spec->ca_pem)
+        credentials->authorities = authorities_get(spec->ca_pem);
     if (spec->cert_pem) {
         _cleanup_(BIO_freep) BIO *text = BIO_new_mem_buf(spec->key_pem ?: spec->cert_pem, -1);
 
@@ -174,7 +206,7 @@ static void on_progress(const SSL *ssl, int where, int value)
 static const char *use_authorities(SSL_CTX *context, TlsPeer *peer, const Credentials *credentials)
 {
     const ProbeSpec *spec = peer->attempt->spec;
-    X509_STORE *store = spec->ca_pem ? credentials->authorities : system_authorities();
+    X509_STORE *store = spec->ca_pem ? credentials->authorities->store : system_authorities();
 
     if (!store)
         return spec->ca_pem ? "ca_file holds no PEM certificate"
