@@ -70,9 +70,9 @@ static char *describe_for_planarian(const Load *load, Target target)
                        : target.sort == SORT_TCP   ? "tcp"
                                                    : "http";
 
-    return xasprintf("  service:u%05u: {probes: {up: {%s: %s, timeout: %us}}}", target.number, kind,
+    return xasprintf("  service:u%05u: {probes: {up: {%s: %s, timeout: %us%s%s}}}", target.number, kind,
                      target.sort == SORT_COMMAND ? "[/bin/true]" : target_text(target),
-                     load->timeout);
+                     load->timeout, load->ca_file ? ", ca_file: " : "", load->ca_file ?: "");
 }
 
 static char *prepare_planarian(const Load *load)
@@ -112,8 +112,9 @@ static char *prepare_blackbox(const Load *load)
 {
     write_text(
         "blackbox.yaml",
-        "modules:\n  http: {prober: http, timeout: %us}\n  tcp: {prober: tcp, timeout: %us}\n",
-        load->timeout, load->timeout);
+        "modules:\n  http: {prober: http, timeout: %us, http: {tls_config: {ca_file: '%s'}}}\n"
+        "  tcp: {prober: tcp, timeout: %us}\n",
+        load->timeout, load->ca_file ?: "", load->timeout);
     return xasprintf("prometheus-blackbox-exporter --config.file=blackbox.yaml --log.level=error"
                      " --web.listen-address=127.0.0.1:%d",
                      BLACKBOX_PORT);
@@ -226,7 +227,16 @@ Cost checker_measure(Running running, Load load, unsigned rounds)
     double share = (double)(meter_connections() - start) / (rounds * connections);
     cost.cpu = (cost.cpu + meter_cpu(running.pid)) / (probes * share);
     cost.first_cpu = (cost.first_cpu + meter_own_cpu(running.pid)) / (probes * share);
-    cost.memory = meter_memory(running.pid);
     expect_healthy(running.checker);
     return cost;
+}
+
+double checker_memory(Running running)
+{
+    enum { SAMPLES = 10 };
+    double sum = 0;
+
+    for (int i = 0; i < SAMPLES; i++, sleep_ms(1000 / SAMPLES))
+        sum += meter_memory(running.pid);
+    return sum / SAMPLES;
 }

@@ -16,6 +16,7 @@ typedef struct Load {
     unsigned seconds;       /* Between rounds; 1 if left out. */
     unsigned timeout;       /* In seconds; 10 if left out. */
     const char *stuck_host; /* 127.0.0.1 if left out. */
+    const char *ca_file;    /* For planarian and blackbox_exporter. */
 } Load;
 
 typedef enum Checker {
@@ -43,9 +44,11 @@ void checker_stop(Running running);
 typedef struct Cost {
     double cpu;       /* Microseconds a probe. */
     double first_cpu; /* The part of that spent in the first process. */
-    double memory;
 } Cost;
 
 /* Measures whole rounds after the first two, and fails unless the checker found everything healthy.
  */
 Cost checker_measure(Running running, Load load, unsigned rounds);
+
+/* Bytes of PSS in all its processes: the mean over a second, in a round and out of it. */
+double checker_memory(Running running);

@@ -11,7 +11,7 @@
 #define BENCH(id) SCENARIO(id, .suite = SUITE_BENCH, .needs_root = true, .seconds_max = 240)
 
 enum {
-    ROUNDS = 4
+    ROUNDS = 2
 };
 
 /* Its authority joins the system's bundle, which every checker then has to load. */
@@ -26,31 +26,40 @@ static pid_t target_start(const char *settings)
     return pid;
 }
 
-static Cost measure(Checker checker, Load load)
+/* memory may be NULL. */
+static Cost measure_with_memory(Checker checker, Load load, double *memory)
 {
     Running running = checker_start(checker, load);
     Cost cost = checker_measure(running, load, ROUNDS);
 
+    if (memory)
+        *memory = checker_memory(running);
     checker_stop(running);
     show_figure(checker_names[checker], cost.cpu, "us");
     return cost;
 }
 
+static Cost measure(Checker checker, Load load)
+{
+    return measure_with_memory(checker, load, NULL);
+}
+
 BENCH(http)
 {
     Cost costs[CHECKER_COUNT];
+    double memory[CHECKER_COUNT];
 
     target_start(NULL);
     printf("CPU for an HTTP probe, 1,000 a round\n");
     for (Checker checker = 0; checker < CHECKER_COUNT; checker++)
-        costs[checker] = measure(checker, (Load){.http = 1000});
+        costs[checker] = measure_with_memory(checker, (Load){.http = 1000}, &memory[checker]);
     show_target("against blackbox_exporter", costs[PLANARIAN].cpu / costs[BLACKBOX].cpu, 0.2, "x");
     show_target("against monit", costs[PLANARIAN].cpu / costs[MONIT].cpu, 1.5, "x");
 
     printf("Memory (PSS) with 1,000 HTTP probes\n");
     for (Checker checker = 0; checker < FLOOR; checker++)
-        show_figure(checker_names[checker], costs[checker].memory / 1e6, "MB");
-    show_target("against blackbox_exporter", costs[PLANARIAN].memory / costs[BLACKBOX].memory, 0.5,
+        show_figure(checker_names[checker], memory[checker] / 1e6, "MB");
+    show_target("against blackbox_exporter", memory[PLANARIAN] / memory[BLACKBOX], 0.5,
                 "x");
 }
 
@@ -68,20 +77,25 @@ BENCH(tcp)
 /* The key exchange is most of the cost, and Go and OpenSSL need not prefer the same one. */
 BENCH(tls)
 {
-    static const char *const servers[][2] = {
-        {"TLS 1.3, with the key exchange that the client prefers", ""},
+    const struct {
+        const char *title, *server, *ca_file;
+    } cases[] = {
+        {"TLS 1.3, with the key exchange that the client prefers"},
+        {"the same, with the bundle named as ca_file", .ca_file = X509_get_default_cert_file()},
         {"TLS 1.3, with P-384", "ssl_ecdh_curve secp384r1;"},
         {"TLS 1.2, with X25519", "ssl_protocols TLSv1.2; ssl_ecdh_curve X25519:prime256v1;"},
     };
-    Load load = {.https = 50};
 
-    for (size_t i = 0; i < ELEMENTSOF(servers); i++) {
-        pid_t nginx = target_start(servers[i][1]);
+    for (size_t i = 0; i < ELEMENTSOF(cases); i++) {
+        Load load = {.https = 50, .ca_file = cases[i].ca_file};
+        pid_t nginx = target_start(cases[i].server);
 
-        printf("CPU for an HTTPS probe: %s\n", servers[i][0]);
+        printf("CPU for an HTTPS probe: %s\n", cases[i].title);
         Cost ours = measure(PLANARIAN, load), blackbox = measure(BLACKBOX, load);
-        measure(MONIT, (Load){.https = 5});
-        measure(FLOOR, load);
+        if (i == 0) {
+            measure(MONIT, (Load){.https = 5});
+            show_figure("against the floor", ours.cpu / measure(FLOOR, load).cpu, "x");
+        }
         show_target("against blackbox_exporter", ours.cpu / blackbox.cpu, 0.5, "x");
         finish(nginx, SIGKILL);
     }
@@ -94,7 +108,7 @@ BENCH(command)
     target_start(NULL);
     printf("CPU for running /bin/true, 200 a round\n");
     Cost ours = measure(PLANARIAN, load), monit = measure(MONIT, load);
-    measure(FLOOR, load);
+    show_figure("against the floor", ours.cpu / measure(FLOOR, load).cpu, "x");
     show_target("against monit", ours.cpu / monit.cpu, 0.5, "x");
 }
 
@@ -137,14 +151,16 @@ BENCH(scale)
 
     target_start(NULL);
     printf("CPU for an HTTP probe with 1,000 units, then with 10,000\n");
-    Cost before = measure(PLANARIAN, small);
+    double small_memory;
+    Cost before = measure_with_memory(PLANARIAN, small, &small_memory);
     Running running = checker_start(PLANARIAN, large);
     Cost after = checker_measure(running, large, ROUNDS);
+    double memory = checker_memory(running);
 
     show_figure(checker_names[PLANARIAN], after.cpu, "us");
-    show_figure("memory with 10,000", after.memory / 1e6, "MB");
+    show_figure("memory with 10,000", memory / 1e6, "MB");
     show_target("growth of CPU for each probe", after.cpu / before.cpu, 1.2, "x");
-    show_target("growth of memory for each probe", after.memory / before.memory / 10, 1.2, "x");
+    show_target("growth of memory for each probe", memory / small_memory / 10, 1.2, "x");
     show_target("the loop's CPU in a tick", after.first_cpu * large.http / 1000, 50, "ms");
     show_target("status on a terminal",
                 answer_time(running.pid, "script -qec 'planarian status' /dev/null"), 100, "ms");
@@ -159,7 +175,8 @@ BENCH(idle)
 
     target_start(NULL);
     printf("20 healthy HTTP probes every 5 s\n");
-    Cost cost = checker_measure(checker_start(PLANARIAN, load), load, 3);
-    show_figure("memory", cost.memory / 1e6, "MB");
+    Running running = checker_start(PLANARIAN, load);
+    Cost cost = checker_measure(running, load, 2);
+    show_figure("memory", checker_memory(running) / 1e6, "MB");
     show_target("share of a core", 100 * cost.cpu * load.http / (load.seconds * 1e6), 0.1, "%");
 }

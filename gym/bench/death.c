@@ -11,7 +11,7 @@
 #include "gym/repair/bed.h"
 
 enum {
-    DEATHS = 10
+    DEATHS = 4
 };
 
 /* No death is a regression of the last, so none is repaired with a back-off. */
@@ -64,7 +64,13 @@ static double measure_checker(int fifo, const char *command)
 
 #define VICTIM "[Service]\nExecStart=sh -c 'echo >/root/started; exec sleep 777'\n"
 
-static void measure_under_systemd(double target)
+static void show_against(double monit, const char *name, double ours)
+{
+    show_figure(name, ours, "ms");
+    show_target("against monit", ours / monit, 0.05, "x");
+}
+
+static void measure_under_systemd(double monit)
 {
     service_write("victim", VICTIM);
     service_write("floor", VICTIM "Restart=always\nRestartSec=0");
@@ -74,9 +80,9 @@ static void measure_under_systemd(double target)
     nspawn_must("systemctl start victim");
     double ours = measure(fifo, "pgrep -fx 'sleep 777'");
     nspawn_must("systemctl stop victim planariad && systemctl start floor");
-    show_figure("death to repair: systemd's own Restart=", measure(fifo, "pgrep -fx 'sleep 777'"),
+    show_figure("systemd's own Restart=", measure(fifo, "pgrep -fx 'sleep 777'"),
                 "ms");
-    show_target("death to repair: a systemd unit", ours, target, "ms");
+    show_against(monit, "planarian, through systemd", ours);
 }
 
 NSPAWN_SCENARIO(death_to_repair, .suite = SUITE_BENCH, .seconds_max = 240)
@@ -101,8 +107,8 @@ NSPAWN_SCENARIO(death_to_repair, .suite = SUITE_BENCH, .seconds_max = 240)
     must("chmod 600 monitrc");
 
     double monit = measure_checker(fifo, "monit -I -c monitrc");
-    show_figure("death to repair: monit, polling every second", monit, "ms");
-    show_target("death to repair: a process probe", measure_checker(fifo, "planariad"), monit / 20,
-                "ms");
-    measure_under_systemd(monit / 20);
+    printf("From a death to its repair\n");
+    show_figure("monit, polling every second", monit, "ms");
+    show_against(monit, "planarian, with a process probe", measure_checker(fifo, "planariad"));
+    measure_under_systemd(monit);
 }

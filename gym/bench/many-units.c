@@ -34,7 +34,7 @@ NSPAWN_SCENARIO(ten_thousand_systemd_units, .suite = SUITE_BENCH, .seconds_max =
     double cpu = meter_own_cpu(daemon);
     show_figure("10,000 systemd units: the daemon's CPU until then", cpu / 1000, "ms");
     show_figure("10,000 systemd units: memory", meter_memory(daemon) / 1e6, "MB");
-    sleep_ms(10000);
-    show_figure("10,000 systemd units: CPU a second at rest", (meter_own_cpu(daemon) - cpu) / 10000,
+    sleep_ms(5000);
+    show_figure("10,000 systemd units: CPU a second at rest", (meter_own_cpu(daemon) - cpu) / 5000,
                 "ms");
 }

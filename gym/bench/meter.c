@@ -99,7 +99,7 @@ double milliseconds_since(usec_t start)
 
 void show_figure(const char *name, double value, const char *unit)
 {
-    printf("  %-44s %9.1f %s\n", name, value, unit);
+    printf("  %-44s %9.2f %s\n", name, value, unit);
 }
 
 void show_target(const char *name, double value, double limit, const char *unit)

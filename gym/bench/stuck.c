@@ -5,7 +5,7 @@
 #include "gym/bench/checkers.h"
 #include "gym/bench/meter.h"
 
-#define PATIENCE_MS 4000
+#define PATIENCE_MS 2500
 
 /* Milliseconds from the start until the file holds the text that often; infinite past our patience.
  */
@@ -25,7 +25,8 @@ static void show_wait(const char *name, double milliseconds)
     show_figure(name, MIN(milliseconds, PATIENCE_MS), isinf(milliseconds) ? "ms and more" : "ms");
 }
 
-/* From launch until nginx has answered all the healthy probes: the best of several runs. */
+/* From launch until nginx has answered all the healthy probes: the best of several runs, of
+ * which only the first has to create planarian's journal and key. */
 static double time_healthy(Checker checker, unsigned stuck)
 {
     double best = INFINITY;
