@@ -70,8 +70,8 @@ static char *describe_for_planarian(const Load *load, Target target)
                        : target.sort == SORT_TCP   ? "tcp"
                                                    : "http";
 
-    return xasprintf("  service:u%05u: {probes: {up: {%s: %s, timeout: %us%s%s}}}", target.number, kind,
-                     target.sort == SORT_COMMAND ? "[/bin/true]" : target_text(target),
+    return xasprintf("  service:u%05u: {probes: {up: {%s: %s, timeout: %us%s%s}}}", target.number,
+                     kind, target.sort == SORT_COMMAND ? "[/bin/true]" : target_text(target),
                      load->timeout, load->ca_file ? ", ca_file: " : "", load->ca_file ?: "");
 }
 
@@ -233,7 +233,9 @@ Cost checker_measure(Running running, Load load, unsigned rounds)
 
 double checker_memory(Running running)
 {
-    enum { SAMPLES = 10 };
+    enum {
+        SAMPLES = 10
+    };
     double sum = 0;
 
     for (int i = 0; i < SAMPLES; i++, sleep_ms(1000 / SAMPLES))

@@ -59,8 +59,7 @@ BENCH(http)
     printf("Memory (PSS) with 1,000 HTTP probes\n");
     for (Checker checker = 0; checker < FLOOR; checker++)
         show_figure(checker_names[checker], memory[checker] / 1e6, "MB");
-    show_target("against blackbox_exporter", memory[PLANARIAN] / memory[BLACKBOX], 0.5,
-                "x");
+    show_target("against blackbox_exporter", memory[PLANARIAN] / memory[BLACKBOX], 0.5, "x");
 }
 
 BENCH(tcp)

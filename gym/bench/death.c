@@ -80,8 +80,7 @@ static void measure_under_systemd(double monit)
     nspawn_must("systemctl start victim");
     double ours = measure(fifo, "pgrep -fx 'sleep 777'");
     nspawn_must("systemctl stop victim planariad && systemctl start floor");
-    show_figure("systemd's own Restart=", measure(fifo, "pgrep -fx 'sleep 777'"),
-                "ms");
+    show_figure("systemd's own Restart=", measure(fifo, "pgrep -fx 'sleep 777'"), "ms");
     show_against(monit, "planarian, through systemd", ours);
 }
 
