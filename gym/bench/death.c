@@ -11,7 +11,8 @@
 #include "gym/repair/bed.h"
 
 enum {
-    DEATHS = 4
+    DEATHS = 4,
+    DEATHS_FOR_POLL = 10, /* With few, the mean would depend on where in the poll they fall. */
 };
 
 /* No death is a regression of the last, so none is repaired with a back-off. */
@@ -32,13 +33,13 @@ static void await_start(int fifo)
 }
 
 /* The mean in milliseconds, over deaths that are spread evenly across a one-second poll. */
-static double measure(int fifo, const char *find_pid)
+static double measure(int fifo, const char *find_pid, unsigned deaths)
 {
     double total = 0;
 
     await_start(fifo);
-    for (unsigned i = 0; i < DEATHS; i++) {
-        sleep_ms(2000 + (2 * i + 1) * 500 / DEATHS);
+    for (unsigned i = 0; i < deaths; i++) {
+        sleep_ms(2000 + (2 * i + 1) * 500 / deaths);
         pid_t pid = (pid_t)strtol(must("%s", find_pid), NULL, 10);
         usec_t killed = clock_now(CLOCK_MONOTONIC);
 
@@ -47,14 +48,14 @@ static double measure(int fifo, const char *find_pid)
         await_start(fifo);
         total += milliseconds_since(killed);
     }
-    return total / DEATHS;
+    return total / deaths;
 }
 
-static double measure_checker(int fifo, const char *command)
+static double measure_checker(int fifo, const char *command, unsigned deaths)
 {
     must("./start");
     pid_t checker = spawn("%s >/dev/null 2>&1", command);
-    double mean = measure(fifo, "cat victim.pid");
+    double mean = measure(fifo, "cat victim.pid", deaths);
 
     eventually(10, run("kill -0 $(cat victim.pid) 2>&1").status == 0);
     finish(checker, SIGTERM);
@@ -72,15 +73,16 @@ static void show_against(double monit, const char *name, double ours)
 
 static void measure_under_systemd(double monit)
 {
+    nspawn_write("/etc/systemd/journald.conf.d/quiet.conf", "[Journal]\nForwardToConsole=no\n");
     service_write("victim", VICTIM);
     service_write("floor", VICTIM "Restart=always\nRestartSec=0");
     bed_start("", "", "  service:victim: {systemd: victim, " FORGETFUL "}\n");
 
     int fifo = open_fifo(nspawn_path("/root/started"));
     nspawn_must("systemctl start victim");
-    double ours = measure(fifo, "pgrep -fx 'sleep 777'");
+    double ours = measure(fifo, "pgrep -fx 'sleep 777'", DEATHS);
     nspawn_must("systemctl stop victim planariad && systemctl start floor");
-    show_figure("systemd's own Restart=", measure(fifo, "pgrep -fx 'sleep 777'"), "ms");
+    show_figure("systemd's own Restart=", measure(fifo, "pgrep -fx 'sleep 777'", DEATHS), "ms");
     show_against(monit, "planarian, through systemd", ours);
 }
 
@@ -105,9 +107,9 @@ NSPAWN_SCENARIO(death_to_repair, .suite = SUITE_BENCH, .seconds_max = 240)
                home, home);
     must("chmod 600 monitrc");
 
-    double monit = measure_checker(fifo, "monit -I -c monitrc");
+    double monit = measure_checker(fifo, "monit -I -c monitrc", DEATHS_FOR_POLL);
     printf("From a death to its repair\n");
     show_figure("monit, polling every second", monit, "ms");
-    show_against(monit, "planarian, with a process probe", measure_checker(fifo, "planariad"));
+    show_against(monit, "planarian, with a process probe", measure_checker(fifo, "planariad", DEATHS));
     measure_under_systemd(monit);
 }
