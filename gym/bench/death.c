@@ -110,6 +110,7 @@ NSPAWN_SCENARIO(death_to_repair, .suite = SUITE_BENCH, .seconds_max = 240)
     double monit = measure_checker(fifo, "monit -I -c monitrc", DEATHS_FOR_POLL);
     printf("From a death to its repair\n");
     show_figure("monit, polling every second", monit, "ms");
-    show_against(monit, "planarian, with a process probe", measure_checker(fifo, "planariad", DEATHS));
+    show_against(monit, "planarian, with a process probe",
+                 measure_checker(fifo, "planariad", DEATHS));
     measure_under_systemd(monit);
 }

@@ -1,5 +1,5 @@
 /* What it costs to follow 10,000 of systemd's units. Targets stand in for services, since they
- * need no processes. */
+ * need no processes. It takes minutes, so it runs with the slow scenarios. */
 #include "base/buffer.h"
 #include "gym/bench/meter.h"
 #include "gym/repair/bed.h"
@@ -8,7 +8,7 @@ enum {
     UNITS = 10000
 };
 
-NSPAWN_SCENARIO(ten_thousand_systemd_units, .suite = SUITE_BENCH, .seconds_max = 600)
+NSPAWN_SCENARIO(ten_thousand_systemd_units, .suite = SUITE_VM, .seconds_max = 600)
 {
     Buffer units = {0}, wants = {0};
 
