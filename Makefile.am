@@ -28,8 +28,6 @@ tests_unit_LDADD = libcli.a libworker.a $(core_libs) $(WORKER_LIBS) $(CLI_LIBS) 
 gym_gym_LDADD = $(core_libs) $(WORKER_LIBS) $(TEST_LIBS) -lm
 AM_TESTS_ENVIRONMENT = export PLANARIAN_SOURCE='$(abs_srcdir)';
 
-# configure fails to clear up after itself where there is a folder called core.
-DISTCLEANFILES = confdefs.h
 CLEANFILES =
 include data/local.mk
 include docs/local.mk

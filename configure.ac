@@ -1,4 +1,8 @@
 AC_INIT([planarian], [0.1.0])
+
+# Autoconf tidies up with "rm -f core ...", which fails here because core is a folder.
+rm() { test "$1 $2" != "-f core" || { shift 2; set -- -f "$@"; }; command rm "$@"; }
+
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
 AC_CONFIG_HEADERS([config.h])

@@ -244,7 +244,6 @@ libcore_a_SOURCES = \
 	core/model/approval.h \
 	core/model/assess.c \
 	core/model/change-fold.c \
-	core/model/change-records.h \
 	core/model/change-state.c \
 	core/model/change-state.h \
 	core/model/conditions.h \

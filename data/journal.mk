@@ -3,7 +3,7 @@ exportdir = $(pkgdatadir)
 export_DATA = data/journalKinds
 CLEANFILES += data/journalKinds
 
-data/journalKinds: core/model/record.h core/model/change-records.h data/journal-kinds.awk
+data/journalKinds: core/model/record.h data/journal-kinds.awk
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
 	printf '%s\n' '#include "core/model/record.h"' \
 		'#define ROW(number, id, name, class, fields) @ number name fields' \

@@ -66,15 +66,15 @@ SCENARIO(root_refuses_what_another_user_can_write, .needs_root = true)
         {"chmod 1777 config/units.d", "chmod 0755 config/units.d", "units.d is writable"},
         {"chmod 777 config", "chmod 755 config", "config is writable"},
         {"chown 1 .", "chown 0 .", "owned by uid 1"},
-        {"chmod -t shared", "chmod +t shared", "shared is writable"},
-        {"chown -h 1 shared/link", "chown -h 0 shared/link", "link is owned"},
+        {"chmod -t common", "chmod +t common", "common is writable"},
+        {"chown -h 1 common/link", "chown -h 0 common/link", "link is owned"},
     };
 
     write_text("config/planarian.yaml", "tick: 1s\n");
     write_text("config/units.d/a.yaml", "units: {a: {systemd: a}}\n");
-    write_text("shared/b.yaml", "units: {b: {systemd: b}}\n");
-    must("chmod 1777 shared && ln -s b.yaml shared/link && "
-         "ln -s ../../shared/link config/units.d/b.yaml && planarian check");
+    write_text("common/b.yaml", "units: {b: {systemd: b}}\n");
+    must("chmod 1777 common && ln -s b.yaml common/link && "
+         "ln -s ../../common/link config/units.d/b.yaml && planarian check");
 
     for (size_t i = 0; i < ELEMENTSOF(changes); i++) {
         must("%s", changes[i][0]);
