@@ -102,10 +102,10 @@ BENCH(tls)
 
 BENCH(command)
 {
-    Load load = {.commands = 200, .tcp = 1};
+    Load load = {.commands = 100, .tcp = 1};
 
     target_start(NULL);
-    printf("CPU for running /bin/true, 200 a round\n");
+    printf("CPU for running /bin/true, 100 a round\n");
     Cost ours = measure(PLANARIAN, load), monit = measure(MONIT, load);
     show_figure("against the floor", ours.cpu / measure(FLOOR, load).cpu, "x");
     show_target("against monit", ours.cpu / monit.cpu, 0.5, "x");
