@@ -1,5 +1,6 @@
 #include "core/act/agent.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <spawn.h>
@@ -246,4 +247,20 @@ void agent_forget(const char *run, uint64_t id)
     _cleanup_free_ char *path = agent_path(run, id);
 
     unlink(path);
+}
+
+AgentIds agents_list(const char *run)
+{
+    _cleanup_free_ char *path = xasprintf("%s/agents", run);
+    DIR *directory = opendir(path);
+    AgentIds ids = {0};
+    uint64_t id;
+
+    if (!directory)
+        return ids;
+    for (const struct dirent *entry; (entry = readdir(directory));)
+        if (parse_u64(entry->d_name, &id) == 0)
+            VECTOR_PUSH(ids, id);
+    closedir(directory);
+    return ids;
 }

@@ -8,6 +8,7 @@
 #include <systemd/sd-event.h>
 
 #include "base/time-util.h"
+#include "base/vector.h"
 
 typedef struct Agent Agent;
 
@@ -51,3 +52,7 @@ Agent *agent_free(Agent *agent);
 
 /* Removes the result, once AgentEnded is durable. The daemon does this for every such record. */
 void agent_forget(const char *run, uint64_t id);
+
+/* Those that run, or whose result is still there. The caller clears the list. */
+typedef VECTOR(uint64_t) AgentIds;
+AgentIds agents_list(const char *run);

@@ -226,11 +226,23 @@ bool actions_busy(const Actions *actions)
     return false;
 }
 
+/* A daemon that is killed just after an agent's end leaves that agent's result behind. */
+static void forget_ended_agents(const Daemon *daemon)
+{
+    AgentIds ids = agents_list(daemon->places->run);
+
+    VECTOR_FOREACH(id, ids)
+        if (!state_agent(&daemon->state, *id))
+            agent_forget(daemon->places->run, *id);
+    VECTOR_CLEAR(ids);
+}
+
 Actions *actions_new(Daemon *daemon)
 {
     Actions *actions = new0(Actions, 1);
 
     actions->daemon = daemon;
+    forget_ended_agents(daemon);
     VECTOR_FOREACH(agent, daemon->state.agents)
         if (model_owns_agent(agent)) {
             Action *action = action_new(actions);

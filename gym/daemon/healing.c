@@ -101,7 +101,8 @@ SCENARIO(a_restarted_daemon_adopts_a_repair_and_never_runs_a_second)
         gym_home());
     instance_manifest(
         "units:\n  service:slow: {repair: {command: [%1$s/mend]}, probes: {p: {file: %1$s/ok}}}\n"
-        "  service:stuck:\n    repair: {command: 'trap \"\" TERM; sleep 100'}\n    repair_timeout: "
+        "  service:stuck:\n    repair: {command: 'touch %1$s/stuck; trap \"\" TERM; sleep 100'}\n  "
+        "  repair_timeout: "
         "500ms\n"
         "    budget: {repairs: 1}\n    probes: {p: {file: %1$s/ok}}\n",
         gym_home());
@@ -110,8 +111,9 @@ SCENARIO(a_restarted_daemon_adopts_a_repair_and_never_runs_a_second)
     await_status("service:stuck", "running");
 
     must("rm ok");
-    eventually(30, access("runs", F_OK) == 0);
+    eventually(30, access("runs", F_OK) == 0 && access("stuck", F_OK) == 0);
     finish(daemon, SIGKILL);
+    write_text("run/agents/1", "{}");
     instance_start();
     await_verdict("service:stuck", "gave-up");
     expect_contains(must("planarian explain service:stuck"), "did not finish in 500ms");
