@@ -52,6 +52,7 @@ static int mount_find(const char *directory, Mount *mount)
     struct mntent entry;
     char line[8192];
 
+    assert(path);
     if (!mounts)
         return -errno;
     while (getmntent_r(mounts, &entry, line, sizeof line)) {

@@ -79,16 +79,16 @@ static void conclude(Agent *agent, int supervisor_status)
 
     if (agent->start_error < 0) {
         result.exit_status = 127;
-        result.detail = detail =
-            xasprintf("could not be started: %s", strerror(-agent->start_error));
+        detail = xasprintf("could not be started: %s", strerror(-agent->start_error));
     } else if (!result.detail && supervisor_status >= 0) {
         result.exit_status = supervisor_status;
-        result.detail = detail = xasprintf("exit status %d", supervisor_status);
+        detail = xasprintf("exit status %d", supervisor_status);
     } else if (!result.detail) {
         result.end = AGENT_LOST;
         result.exit_status = -1;
         result.detail = "was interrupted, and left no result";
     }
+    result.detail = detail ?: result.detail;
     result.succeeded = result.end == AGENT_EXITED && result.exit_status == 0;
     agent->done(&result, agent->userdata);
     agent_free(agent);

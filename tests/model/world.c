@@ -182,9 +182,9 @@ static void on_effect(const Effect *effect, void *userdata)
         pending.text = xasprintf("%s %s", effect->notice->event, effect->notice->target);
     } else if (effect->unit) {
         pending.text = xstrdup(effect->unit->id);
+        if (effect->id != 0 && !world->person_asks)
+            check_repair(world, effect->unit);
     }
-    if (effect->id != 0 && !world->person_asks)
-        check_repair(world, effect->unit);
     VECTOR_PUSH(world->pending, pending);
 }
 
