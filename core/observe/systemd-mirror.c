@@ -267,17 +267,18 @@ char **mirrors_unexplained(ServiceManager *manager)
     return names.items;
 }
 
-/* A unit cannot run while one that it is bound to is down, so if that fell first, it was why. */
-static bool followed_a_fall(const Mirror *mirror)
+/* A unit cannot run while one that it is bound to is down, so if that fell first, it was why.
+ * Returns when it fell, or 0. */
+static usec_t followed_a_fall(const Mirror *mirror)
 {
     STRV_FOREACH(name, mirror->facts.binds_to) {
         const Mirror *other = map_get(&mirror->manager->mirrors, *name);
 
         if (other && course_fell(&other->course) && other->course.ended_at != 0 &&
             other->course.ended_at <= mirror->course.ended_at)
-            return true;
+            return other->course.ended_at;
     }
-    return false;
+    return 0;
 }
 
 void mirrors_explain(ServiceManager *manager)
@@ -288,6 +289,9 @@ void mirrors_explain(ServiceManager *manager)
         for (Mirror **mirror = all; *mirror; mirror++)
             if (is_unexplained(*mirror) && (*mirror)->course.ending == ENDING_STOPPED &&
                 followed_a_fall(*mirror)) {
+                /* Those bound to this one in turn may have stopped before it, but after the fall.
+                 */
+                (*mirror)->course.ended_at = followed_a_fall(*mirror);
                 (*mirror)->course.ending = ENDING_PULLED;
                 again = true;
             }
