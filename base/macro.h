@@ -9,7 +9,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-#define _cleanup_(function) __attribute__((cleanup(function)))
+/* Before version 15, clang takes a variable that exists only to be cleaned up for an unused one. */
+#define _cleanup_(function) __attribute__((cleanup(function), unused))
 #define _printf_(format_index, first) __attribute__((format(printf, format_index, first)))
 
 #define ELEMENTSOF(array) (sizeof(array) / sizeof((array)[0]))
