@@ -86,7 +86,7 @@ SCENARIO(the_live_view_follows_and_fits_the_screen)
 {
     need_program("tmux");
     must("mkdir -p config/units.d; { echo units:; for i in $(seq 200); do "
-         "echo \"  service:n$i: {probes: {p: {file: /, per: 1h}}}\"; done; } "
+         "echo \"  service:n$i: {probes: {p: {file: /, per: 1h, timeout: 60s}}}\"; done; } "
          ">config/units.d/many.yaml");
     start_stack();
     must("tmux -S tmux -f /dev/null new -d -x 80 -y 24 'planarian watch --interval 200ms; echo "
