@@ -31,6 +31,7 @@ AM_TESTS_ENVIRONMENT = export PLANARIAN_SOURCE='$(abs_srcdir)';
 CLEANFILES =
 include data/local.mk
 include docs/local.mk
+include tests/fuzz/local.mk
 
 # The flags that clang-tidy needs.
 print-cppflags:

@@ -24,6 +24,7 @@ PKG_CHECK_MODULES([WORKER], [libcurl >= 7.85 libssl libcares libnl-route-3.0])
 PKG_CHECK_MODULES([CLI], [smartcols])
 PKG_CHECK_MODULES([TEST], [check sqlite3], [have_tests=yes], [have_tests=no])
 AM_CONDITIONAL([HAVE_TESTS], [test "$have_tests" = yes])
+AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
 
 PLANARIAN_SWITCH([werror], [treat warnings as errors])
 AS_IF([test "$enable_werror" = yes], [MODE_CFLAGS="-Werror"])
