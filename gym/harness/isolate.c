@@ -88,6 +88,9 @@ pid_t isolate_start(const Scenario *scenario, const char *directory, int log)
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
+    /* nohup, or a shell's &, leaves signals ignored that scenarios send. */
+    for (int number = 1; number < NSIG; number++)
+        signal(number, SIG_DFL);
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     dup2(log, STDOUT_FILENO);
     dup2(log, STDERR_FILENO);
