@@ -436,6 +436,7 @@ tests_unit_SOURCES = \
 	tests/manifest/test-load.c \
 	tests/manifest/test-mistakes.c \
 	tests/manifest/test-window.c \
+	tests/model/seeds.h \
 	tests/model/test-healing.c \
 	tests/model/test-simulation.c \
 	tests/model/test-transaction-simulation.c \
@@ -639,4 +640,5 @@ EXTRA_DIST = \
 	packages/test.txt \
 	packages/vm.txt \
 	tests/fixtures/format-1/state/journal/checkpoint \
-	tests/fixtures/format-1/state/journal/journal
+	tests/fixtures/format-1/state/journal/journal \
+	tests/simulate

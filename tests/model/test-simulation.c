@@ -1,9 +1,7 @@
-/* Random machines through random faults. The world checks each repair as it is ordered.
- *
- * SIMULATION_SEED=N replays one seed, and with SIMULATION_RUNS=M runs M seeds from there. */
+/* Random machines through random faults. The world checks each repair as it is ordered. */
 #include <inttypes.h>
 
-#include "base/parse.h"
+#include "tests/model/seeds.h"
 #include "tests/model/world.h"
 
 enum {
@@ -197,12 +195,10 @@ static size_t simulate(uint64_t seed)
 
 TEST_LOOP(keeps_its_promises_through_random_faults, BATCHES)
 {
-    uint64_t first = 0, runs = BATCHES * RUNS_PER_BATCH, repairs = 0;
+    Seeds seeds = seeds_choose(BATCHES * RUNS_PER_BATCH);
+    uint64_t repairs = 0;
 
-    if (parse_u64(getenv("SIMULATION_SEED"), &first) == 0)
-        runs = 1;
-    parse_u64(getenv("SIMULATION_RUNS"), &runs);
-    for (uint64_t run = _i; run < runs; run += BATCHES)
-        repairs += simulate(first + run);
-    ck_assert(repairs > 0 || runs < BATCHES * RUNS_PER_BATCH);
+    for (uint64_t run = _i; run < seeds.count; run += BATCHES)
+        repairs += simulate(seeds.first + run);
+    ck_assert(repairs > 0 || seeds.count < BATCHES * RUNS_PER_BATCH);
 }

@@ -9,10 +9,11 @@
 #include "core/store/replay.h"
 #include "core/store/store.h"
 #include "tests/journal/fake-disk.h"
-#include "tests/store/quiet.h"
+#include "tests/model/seeds.h"
 #include "tests/test.h"
 
 enum {
+    BATCHES = 6,
     ROUNDS = 1500,
     CALM_ROUNDS = 300,
     HALF_APPLIED = -1,
@@ -41,6 +42,7 @@ typedef struct Process {
 } Process;
 
 typedef struct World {
+    uint64_t seed;
     Random random;
     bool faults;
     FakeDisk *disk;
@@ -64,8 +66,11 @@ typedef struct World {
     uint64_t durable;
     uint64_t floor;
     char *spent_nonce;
-    unsigned visits[TXN_STATE_COUNT];
+    unsigned *visits; /* How often each state was reached. */
 } World;
+
+#define insist_or_say(world, condition, why) SEED_INSIST((world)->seed, condition, "%s", why)
+#define insist(world, condition) insist_or_say(world, condition, #condition)
 
 static bool chance(World *world, unsigned percent)
 {
@@ -92,8 +97,8 @@ static void write_record(const Record *record, void *userdata)
 
     world->visits[transaction->state]++;
     if (transaction->state == TXN_ACTIVATING || transaction->step == STEP_PUBLISH)
-        ck_assert(transaction->approved ||
-                  transaction->level >= world->state.changes.security_floor);
+        insist(world,
+               transaction->approved || transaction->level >= world->state.changes.security_floor);
 }
 
 static void ignore_probe(const char *unit, usec_t since, void *userdata)
@@ -128,7 +133,7 @@ static void compare_with_history(World *world)
     _cleanup_(state_done) State whole = {0};
     _cleanup_(buffer_done) Buffer expected = {0}, actual = {0};
 
-    ck_assert_uint_ge(world->state.seq, world->durable);
+    insist(world, world->state.seq >= world->durable);
     while (world->history.entries.n > world->state.seq)
         free((void *)world->history.entries.items[--world->history.entries.n].payload);
 
@@ -137,32 +142,32 @@ static void compare_with_history(World *world)
         Record record;
 
         entry->seq = entry - world->history.entries.items + 1;
-        ck_assert_msg(replay_apply(&whole, entry, &record, &problem) == 1, "%s", problem);
+        insist_or_say(world, replay_apply(&whole, entry, &record, &problem) == 1, problem);
     }
     state_snapshot(&whole, add_encoded, &expected);
     state_snapshot(&world->state, add_encoded, &actual);
-    ck_assert_uint_eq(actual.size, expected.size);
-    ck_assert_mem_eq(actual.data, expected.data, actual.size);
+    insist(world, actual.size == expected.size);
+    insist(world, memcmp(actual.data, expected.data, actual.size) == 0);
 
     /* A snapshot that left something out would agree with itself, so look at the state too. */
     const ChangeState *a = &whole.changes, *b = &world->state.changes;
-    ck_assert_uint_eq(a->security_floor, b->security_floor);
-    ck_assert_uint_eq(a->nonces.n, b->nonces.n);
-    ck_assert_uint_eq(a->approvals.n, b->approvals.n);
-    ck_assert_uint_eq(a->transactions.n, b->transactions.n);
-    ck_assert_uint_eq(whole.agents.n, world->state.agents.n);
-    ck_assert_pstr_eq(change_state_interlock(a), change_state_interlock(b));
+    insist(world, a->security_floor == b->security_floor);
+    insist(world, a->nonces.n == b->nonces.n);
+    insist(world, a->approvals.n == b->approvals.n);
+    insist(world, a->transactions.n == b->transactions.n);
+    insist(world, whole.agents.n == world->state.agents.n);
+    insist(world, streq(change_state_interlock(a), change_state_interlock(b)));
     for (Mark mark = 0; mark < MARK_COUNT; mark++)
-        ck_assert_pstr_eq(a->marks[mark], b->marks[mark]);
+        insist(world, streq(a->marks[mark], b->marks[mark]));
     for (size_t i = 0; i < a->transactions.n; i++) {
         const Transaction *x = a->transactions.items[i], *y = b->transactions.items[i];
 
-        ck_assert(x->epoch == y->epoch && x->until == y->until && x->state == y->state &&
-                  x->step == y->step && x->moved_at == y->moved_at);
-        ck_assert(x->excused.n == y->excused.n && streq(x->observed, y->observed) &&
-                  streq(x->base, y->base) && streq(x->failed_step, y->failed_step));
+        insist(world, x->epoch == y->epoch && x->until == y->until && x->state == y->state &&
+                          x->step == y->step && x->moved_at == y->moved_at);
+        insist(world, x->excused.n == y->excused.n && streq(x->observed, y->observed) &&
+                          streq(x->base, y->base) && streq(x->failed_step, y->failed_step));
     }
-    ck_assert_uint_ge(b->security_floor, world->floor);
+    insist(world, b->security_floor >= world->floor);
 }
 
 static void set_clock(World *world)
@@ -183,10 +188,9 @@ static void take_over(World *world, bool watchdog)
 {
     release(world);
     fake_disk_fail(world->disk, 0, 0, 0);
-    ck_assert_int_eq(store_open_io(NULL, fake_disk_io(world->disk), JOURNAL_SIZE_MIN, &world->state,
-                                   NULL, &world->store),
-                     0);
-    ck_assert_msg(store_status(world->store)->health == STORE_OK, "%s",
+    insist(world, store_open_io(NULL, fake_disk_io(world->disk), JOURNAL_SIZE_MIN, &world->state,
+                                NULL, &world->store) == 0);
+    insist_or_say(world, store_status(world->store)->health == STORE_OK,
                   store_status(world->store)->problem);
     compare_with_history(world);
 
@@ -223,7 +227,8 @@ static void begin_process(World *world, const AgentState *agent, const Transacti
     Process process = {agent->id, agent->subject, agent_step(agent)};
 
     VECTOR_FOREACH(other, world->processes)
-        ck_assert_msg(other->over || other->transaction != agent->subject, "two steps at once");
+        insist_or_say(world, other->over || other->transaction != agent->subject,
+                      "two steps at once");
     if (transaction) {
         process.target = index_of(transaction->generation);
         process.base = index_of(transaction->base);
@@ -298,12 +303,12 @@ static void answer_approval(World *world, const Actor *root)
     _cleanup_free_ char *nonce = xasprintf("%" PRIx64, random_next(&world->random));
     const Token *token = approval_token(&world->sink, &world->tokens, id, nonce);
 
-    ck_assert_int_lt(
-        approval_grant(&world->sink, &world->tokens, root, id, world->spent_nonce ?: ""), 0);
+    insist(world,
+           approval_grant(&world->sink, &world->tokens, root, id, world->spent_nonce ?: "") < 0);
     if (chance(world, 30)) {
-        ck_assert_int_eq(approval_withdraw(&world->sink, root, id, NULL), 0);
+        insist(world, approval_withdraw(&world->sink, root, id, NULL) == 0);
     } else {
-        ck_assert_int_eq(approval_grant(&world->sink, &world->tokens, root, id, token->nonce), 0);
+        insist(world, approval_grant(&world->sink, &world->tokens, root, id, token->nonce) == 0);
         string_assign(&world->spent_nonce, token->nonce);
     }
 }
@@ -312,10 +317,10 @@ static void check_machine(const World *world)
 {
     int current = index_of(world->state.changes.marks[MARK_CURRENT]);
 
-    ck_assert_int_eq(world->live, current);
-    ck_assert_int_eq(world->boot_default, current);
-    ck_assert_int_eq(world->one_shot, -1);
-    ck_assert(generations[current].healthy);
+    insist(world, world->live == current);
+    insist(world, world->boot_default == current);
+    insist(world, world->one_shot == -1);
+    insist(world, generations[current].healthy);
 }
 
 static void administer(World *world, const ChangeView *view)
@@ -400,11 +405,11 @@ static void play_round(World *world)
         take_over(world, leased && chance(world, 50));
 }
 
-TEST_LOOP(ends_whole_or_under_the_interlock, 6)
+static void simulate(uint64_t seed, unsigned *visits)
 {
-    World world = {.random = {_i}, .faults = true, .disk = fake_disk_new(_i), .one_shot = -1};
+    World world = {seed,           {seed},          .faults = true, .disk = fake_disk_new(seed),
+                   .one_shot = -1, .visits = visits};
 
-    log_to_file();
     reboot(&world);
     for (int i = 0; i < ROUNDS + CALM_ROUNDS; i++) {
         world.faults = i < ROUNDS;
@@ -412,15 +417,24 @@ TEST_LOOP(ends_whole_or_under_the_interlock, 6)
     }
 
     take_over(&world, false);
-    ck_assert_ptr_null(change_state_open(&world.state.changes));
-    ck_assert_uint_eq(world.state.agents.n + world.state.changes.approvals.n, 0);
+    insist(&world, !change_state_open(&world.state.changes));
+    insist(&world, world.state.agents.n + world.state.changes.approvals.n == 0);
     check_machine(&world);
-    for (TransactionState state = 0; state < TXN_STATE_COUNT; state++)
-        ck_assert_msg(world.visits[state] > 0, "never %s", transaction_state_names[state]);
 
     release(&world);
     fake_disk_free(world.disk);
     batch_done(&world.history);
     VECTOR_CLEAR(world.processes);
     free(world.spent_nonce);
+}
+
+TEST_LOOP(ends_whole_or_under_the_interlock, BATCHES)
+{
+    Seeds seeds = seeds_choose(BATCHES);
+    unsigned visits[TXN_STATE_COUNT] = {0};
+
+    for (uint64_t run = _i; run < seeds.count; run += BATCHES)
+        simulate(seeds.first + run, visits);
+    for (TransactionState state = 0; state < TXN_STATE_COUNT && seeds.count >= BATCHES; state++)
+        ck_assert_msg(visits[state] > 0, "never %s", transaction_state_names[state]);
 }

@@ -1,18 +1,15 @@
 #include "tests/model/world.h"
 
-#include <inttypes.h>
-
 #include "base/strv.h"
 #include "tests/manifest/loading.h"
+#include "tests/model/seeds.h"
 
 #define TICK SECONDS(5)
 #define SETTINGS "builtin_units: false\nnotify: [{command: [/bin/true]}]\n"
 
-/* Check's own assertions each cost a write, which millions of steps cannot afford. */
-#define insist(world, condition, id)                                   \
-    if (!(condition))                                                  \
-    ck_abort_msg("seed %" PRIu64 ", %s, at %s: %s", (world)->seed, id, \
-                 FORMAT_DURATION((world)->awake), #condition)
+#define insist(world, condition, id)                                                            \
+    SEED_INSIST((world)->seed, condition, "%s, at %s: %s", id, FORMAT_DURATION((world)->awake), \
+                #condition)
 
 const Actor administrator = {.administrator = true};
 
@@ -53,6 +50,14 @@ Service *world_service(World *world, const char *id)
         map_put(&world->services, service);
     }
     return service;
+}
+
+/* Looking it up by name each time would take an eighth of a simulation. */
+static Service *service_of(World *world, Unit *unit)
+{
+    if (!unit->watcher)
+        unit->watcher = world_service(world, unit->id);
+    return unit->watcher;
 }
 
 static void report_phase(World *world, Service *service)
@@ -138,7 +143,7 @@ static ProbeResult result_for(World *world, const Probe *probe)
         [SICK] = OUTCOME_FAIL,      [HUNG] = OUTCOME_TIMEOUT,    [BROKEN] = OUTCOME_FAIL,
         [SILENT] = OUTCOME_TIMEOUT, [UNASKABLE] = OUTCOME_ERROR, [UNRESOLVED] = OUTCOME_FAIL,
         [SLOW] = OUTCOME_WARN};
-    const Service *service = world_service(world, probe->unit->id);
+    const Service *service = service_of(world, probe->unit);
     Ailment ailment = !service->only_probe || streq(service->only_probe, probe->config->name)
                           ? service->ailment
                           : WELL;
@@ -175,7 +180,7 @@ static void on_effect(const Effect *effect, void *userdata)
         return;
 
     if (effect->kind == EFFECT_PROBE) {
-        world_service(world, effect->probe->unit->id)->asked++;
+        service_of(world, effect->probe->unit)->asked++;
         if (result_for(world, effect->probe).outcome == OUTCOME_TIMEOUT)
             pending.due += effect->probe->spec->timeout;
     } else if (effect->kind == EFFECT_NOTIFY) {
@@ -190,7 +195,7 @@ static void on_effect(const Effect *effect, void *userdata)
 
 static void answer_probe(World *world, Probe *probe)
 {
-    Service *service = world_service(world, probe->unit->id);
+    Service *service = service_of(world, probe->unit);
     ProbeResult result = result_for(world, probe);
 
     if (probe_is_readiness(probe)) {
@@ -277,7 +282,7 @@ static usec_t settle(World *world)
     insist(world, wake > steady_now(world), "the model");
     VECTOR_FOREACH(unit, world->model->units)
         if ((*unit)->status == STATUS_RUNNING)
-            world_service(world, (*unit)->id)->troubled_since = 0;
+            service_of(world, *unit)->troubled_since = 0;
     return wake - steady_now(world);
 }
 
