@@ -55,6 +55,8 @@ libbase_a_SOURCES = \
 	base/time-util.h \
 	base/timer.c \
 	base/timer.h \
+	base/trust.c \
+	base/trust.h \
 	base/vector.h
 
 libsandbox_a_SOURCES = \
@@ -214,6 +216,7 @@ libcore_a_SOURCES = \
 	core/manifest/address.c \
 	core/manifest/builtin.c \
 	core/manifest/change-settings.h \
+	core/manifest/command.c \
 	core/manifest/config.c \
 	core/manifest/config.h \
 	core/manifest/document.c \
@@ -234,8 +237,8 @@ libcore_a_SOURCES = \
 	core/manifest/schema.h \
 	core/manifest/secret.c \
 	core/manifest/settings.c \
-	core/manifest/trust.c \
-	core/manifest/trust.h \
+	core/manifest/target.c \
+	core/manifest/target.h \
 	core/manifest/unit.c \
 	core/manifest/values.c \
 	core/manifest/window.c \
@@ -341,6 +344,7 @@ libcore_a_SOURCES = \
 	core/store/replay.h \
 	core/store/store.c \
 	core/store/store.h \
+	core/targets.h \
 	core/watchdog/alert.c \
 	core/watchdog/alert.h \
 	core/watchdog/kill.c \

@@ -10,6 +10,7 @@
 #include "cli/render.h"
 #include "core/api/results.h"
 #include "core/manifest/load.h"
+#include "core/manifest/target.h"
 #include "prober/pool.h"
 #include "prober/secrets.h"
 

@@ -39,6 +39,12 @@ Run as root, planarian refuses a configuration that another user could change:
 each file, and each folder and link on the way to it, must belong to root and be
 writable by nobody else. A sticky folder such as _/tmp_ may lie on the way.
 
+Nor does root run such a program for *repair*, *notify*, *gc* or *build*: *check*
+fails, and so does the command when its time comes. That covers a command's first
+word, an interpreter's script, and each command before the first quote in a line
+for the shell, where these are absolute paths. Run a user's script as that user,
+with *runuser*(1).
+
 # SYNTAX
 
 Files are YAML or JSON, in UTF-8 or UTF-16. A manifest may hold several
@@ -86,7 +92,8 @@ _/usr/share/planarian_.
 	The units by id. An id is printable text without a space, a slash or a
 	leading dash, and is defined once among all files. One that starts with
 	*service:external:* stands for something that this machine depends on and
-	never repairs.
+	never repairs. The ids *journal*, *core*, *closure*, *test-build* and
+	*storage:generations* are taken.
 
 A unit needs *systemd*, a probe, or both.
 
@@ -311,7 +318,8 @@ A probe has exactly one of the keys under *KINDS*, and any of these.
 
 The daemon reads these files and the secret ones when it loads the
 configuration, so the sandbox needs no access to them. Reload after changing
-one. It follows links, so keep them where only root can write.
+one. Where another user controls a folder on the way, it follows links only to a
+file of that user's.
 
 *ca_file:* _path_
 	The authorities to trust, as PEM, in place of the system's.
@@ -442,6 +450,7 @@ Both read the kernel's tables and send nothing.
 
 *env:* _mapping_
 	Environment variables, beside *PATH*, *LANG*, *HOME*, *USER* and *LOGNAME*.
+	A *PATH* here is also where the program is sought.
 
 *processes:* _boolean_
 	Whether it sees the machine's processes. Default: true if it uses *pgrep*,

@@ -181,10 +181,7 @@ static void set_environment(const SandboxOptions *options, const Identity *ident
 {
     _cleanup_free_ char *runtime = xasprintf("/run/user/%u", identity->uid);
 
-    setenv("PATH",
-           "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:"
-           "/run/current-system/sw/bin",
-           true);
+    setenv("PATH", SANDBOX_PATH, true);
     setenv("LANG", "C.UTF-8", true);
     setenv("HOME", identity->home, true);
     setenv("USER", identity->name, true);

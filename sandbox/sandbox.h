@@ -8,6 +8,8 @@
 #include "base/macro.h"
 
 #define SANDBOX_HELPER "planarian-sandbox"
+#define SANDBOX_PATH \
+    "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/run/current-system/sw/bin"
 
 typedef struct SandboxOptions {
     const char *user; /* The dedicated user; it matters only to root. */

@@ -148,6 +148,7 @@ static char *describe_order(const AgentCommand *command)
                   json_strv(command->environment), "input", json_text(command->input ?: ""),
                   "timeout", (json_int_t)MIN(command->timeout, (usec_t)INT64_MAX));
 
+    json_object_set_new(order, "configured", json_boolean(command->configured));
     if (command->as_user)
         json_object_set_new(order, "uid", json_integer(command->uid));
     return json_dumps(order, JSON_COMPACT);

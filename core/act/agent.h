@@ -16,7 +16,8 @@ typedef struct AgentCommand {
     char **argv;
     char **environment; /* "NAME=value", beyond a standard PATH, HOME and LANG. */
     const char *input;
-    usec_t timeout; /* Then its process group is killed. */
+    usec_t timeout;  /* Then its process group is killed. */
+    bool configured; /* It is an administrator's, so trust_command_fault() applies. */
     bool as_user;
     uid_t uid;
 } AgentCommand;

@@ -3,9 +3,9 @@
 
 #include "base/log.h"
 #include "base/strv.h"
+#include "base/trust.h"
 #include "core/act/generation.h"
 #include "core/act/tool.h"
-#include "core/manifest/trust.h"
 
 static char *optional_file(const Generation *generation, const char *name)
 {
@@ -40,7 +40,7 @@ static int vet(const Generation *generation)
     STRV_FOREACH(name, STRV("", "activate", "kernel", "initrd", "kernel-params", "closure",
                             "security_level", "journalKinds")) {
         _cleanup_free_ char *path = xasprintf("%s/%s", generation->path, *name);
-        _cleanup_free_ char *fault = geteuid() == 0 ? trust_fault(path) : NULL;
+        _cleanup_free_ char *fault = trust_fault(path);
 
         if (fault) {
             log_error("%s", fault);

@@ -11,6 +11,7 @@
 #include "base/log.h"
 #include "base/parse.h"
 #include "base/text.h"
+#include "base/trust.h"
 
 enum {
     OUTPUT_MAX = 64 * MIB,
@@ -80,4 +81,14 @@ int tool_run_full(char *const *argv, char **ret_output, int *ret_status)
               WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status), *said ? ": " : "",
               said + usec_sub(strlen(said), QUOTED_MAX));
     return full ? -ENOSPC : -EPROTO;
+}
+
+int tool_run_configured(char *const *argv)
+{
+    _cleanup_free_ char *fault = trust_command_fault(argv);
+
+    if (!fault)
+        return tool_run(argv, NULL);
+    log_error("Refused: %s", fault);
+    return -EPERM;
 }

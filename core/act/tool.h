@@ -11,3 +11,6 @@ static inline int tool_run(char *const *argv, char **ret_output)
 {
     return tool_run_full(argv, ret_output, NULL);
 }
+
+/* For an administrator's command: -EPERM if trust_command_fault() objects. */
+int tool_run_configured(char *const *argv);

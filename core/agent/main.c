@@ -19,6 +19,7 @@
 #include "base/json.h"
 #include "base/parse.h"
 #include "base/text.h"
+#include "base/trust.h"
 #include "core/agent/protocol.h"
 
 #define KILL_AFTER_TERM (2 * USEC_PER_SEC)
@@ -90,6 +91,12 @@ static _Noreturn void execute(const json_t *order, int output, int errors)
         putenv(xstrdup(json_string_value(value)));
     json_array_foreach(words, i, value)
         argv[i] = xstrdup(json_string_value(value));
+
+    char *fault = json_get_boolean(order, "configured") ? trust_command_fault(argv) : NULL;
+    if (fault) {
+        fprintf(stderr, "refused: %s\n", fault);
+        _exit(EXIT_CANNOT_START);
+    }
 
     /* A service started by a repair should inherit nothing of the daemon's own arrangements. */
     umask(022);

@@ -1,8 +1,8 @@
 /* core/agent/protocol.h: what passes between an agent's starter and its supervisor, both as JSON.
  *
- * The order has argv, environment, input, timeout and perhaps uid. The report, a locked file, has
- * the supervisor's pid while the command runs, and then status, killed, detail, output and errors.
- */
+ * The order has argv, environment, input, timeout, configured and perhaps uid. The report, a locked
+ * file, has the supervisor's pid while the command runs, and then status, killed, detail, output
+ * and errors. */
 #pragma once
 
 enum {

@@ -152,7 +152,7 @@ void method_acknowledge(Request *request)
         return;
     }
 
-    if (streq(incident->target, "core")) {
+    if (streq(incident->target, CORE_TARGET)) {
         request_fail(request, EXIT_INTEGRITY,
                      "This finding ends only when a planariad starts that matches its signature");
         return;

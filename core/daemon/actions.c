@@ -180,7 +180,7 @@ static void prepare_notice(Action *action, const Effect *effect)
         action->webhook->body = json;
     } else {
         action->command = (AgentCommand){strv_copy(effect->target->argv), .input = json,
-                                         .timeout = NOTICE_COMMAND_TIMEOUT};
+                                         .timeout = NOTICE_COMMAND_TIMEOUT, .configured = true};
     }
 }
 
@@ -191,9 +191,12 @@ static void prepare_repair(Action *action, const Effect *effect)
 
     action->repair = effect->step->action;
     action->emergency = effect->emergency;
-    action->command = (AgentCommand){strv_copy(effect->step->argv), strv_copy(STRV(variable)),
+    action->command = (AgentCommand){strv_copy(effect->step->argv),
+                                     strv_copy(STRV(variable)),
                                      .timeout = unit->config->repair_timeout,
-                                     .as_user = unit->instance, .uid = unit->uid};
+                                     .configured = true,
+                                     .as_user = unit->instance,
+                                     .uid = unit->uid};
 }
 
 void actions_queue(Actions *actions, const Effect *effect)

@@ -7,10 +7,8 @@
 #include "core/model/model.h"
 #include "core/observe/conditions.h"
 #include "core/store/store.h"
+#include "core/targets.h"
 #include "prober/pool.h"
-
-/* The target of incidents about the journal itself. */
-#define JOURNAL_TARGET STORE_SENTINEL_ID
 
 /* durable is false if the journal could not take the records, or the daemon is stopping. */
 typedef void (*WhenDurable)(bool durable, void *userdata);

@@ -190,8 +190,6 @@ static bool read_route(const Value *value)
            value_set(value, value->text);
 }
 
-#define SCHEMA_STRING "{'type':'string'}"
-
 const Type type_url = {"a URL", "{'type':'string','pattern':'^[Hh][Tt][Tt][Pp][Ss]?://'}",
                        read_url};
 const Type type_proxy = {"a URL that starts with http:// or socks5://", SCHEMA_STRING, read_proxy};

@@ -265,7 +265,7 @@ const Key settings_keys[] = {
          "The space reserved for it.", .min = 256 * KIB, .max = 4 * GIB})},
     {"notify", &type_notify_target, 0, NULL,
      "Whom to tell of incidents.", FORM_LIST, KEYS(
-        {"command", &type_command, SPEC(argv), NULL,
+        {"command", &type_root_command, SPEC(argv), NULL,
          "Run this with the notice as JSON on standard input."},
         {"webhook", &type_url, SPEC(target), NULL,
          "Post the notice as JSON to this URL.", .aliases = "url http"},
@@ -300,7 +300,7 @@ const Key settings_keys[] = {
          "The Nix profile; by default the system's."},
         {"override_file", &type_path, GENERATIONS(override_file), NULL,
          "Where an override that passed its checks is kept."},
-        {"build", &type_command, GENERATIONS(build), NULL,
+        {"build", &type_root_command, GENERATIONS(build), NULL,
          "Builds $PLANARIAN_OVERRIDE into a generation at $PLANARIAN_OUT."},
         {"settle", &type_duration, GENERATIONS(settle), "30s",
          "How long a change must stay healthy."},
@@ -314,7 +314,7 @@ const Key settings_keys[] = {
          .min = 500 * USEC_PER_MSEC})},
     {"gc", &type_collector, 0, NULL,
      "What else to run when garbage is collected.", FORM_LIST, KEYS(
-        {"command", &type_command, 0, NULL, "Run this, as root.", .required = true})},
+        {"command", &type_root_command, 0, NULL, "Run this, as root.", .required = true})},
     {"boot", &type_section, 0, NULL,
      "How a boot is judged.", KEYS(
         {"ready_timeout", &type_duration, SETTING(boot.ready_timeout), "5min",

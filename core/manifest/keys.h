@@ -14,6 +14,7 @@ typedef struct Value {
     const char *text; /* The node's. */
     void *record;     /* The struct being filled. */
     void *field;
+    const Node *mapping; /* The one that holds the key. */
 } Value;
 
 typedef struct Type {
@@ -23,6 +24,9 @@ typedef struct Type {
     bool (*read)(const Value *value);
     bool structured; /* It also takes lists or mappings, for which text is NULL. */
 } Type;
+
+#define SCHEMA_STRING "{'type':'string'}"
+#define SCHEMA_SCALAR "{'type':['string','number','boolean']}"
 
 typedef enum Form {
     FORM_ONE,
@@ -83,10 +87,17 @@ bool value_append(const Value *value, const char *text);
 
 /* values.c */
 extern const Type type_section, type_text, type_word, type_words, type_flag, type_count,
-    type_number, type_duration, type_size, type_percentage, type_choice, type_choice_flag,
-    type_choice_text, type_path, type_pattern, type_command, type_environment;
+    type_duration, type_size, type_percentage, type_choice, type_choice_flag, type_choice_text,
+    type_path, type_pattern, type_environment;
+/* Reports a text that is too long. */
+bool value_fits_length(const Value *value, const char *text);
 /* A number without a sign or an exponent, and then suffix. */
 bool parse_decimal(const char *text, const char *suffix, double *ret);
+
+/* command.c */
+extern const Type type_command, type_root_command;
+/* Has a check report a command that root will refuse to run. argv may be NULL. */
+void command_check_trust(Loader *loader, const Node *at, char *const *argv);
 
 /* address.c */
 extern const Type type_url, type_proxy, type_endpoint, type_socket, type_server, type_host,
@@ -114,6 +125,8 @@ extern const Type type_unit, type_systemd_unit, type_desired, type_device_proper
 extern const Type type_notify_target, type_collector, type_window, type_weekdays, type_time_of_day,
     type_time_zone, type_unit_id;
 
+/* The target, and the rules among the keys, of an http probe or a webhook. */
+void request_finish(Loader *loader, const Node *body, ProbeSpec *spec);
 /* Reports a name that is unfit for a unit or a probe. */
 void check_name(Loader *loader, const Node *name, const char *what);
 /* Both read the text of a whole file. */

@@ -11,8 +11,8 @@
 #include "base/file.h"
 #include "base/parse.h"
 #include "base/strv.h"
+#include "base/trust.h"
 #include "core/manifest/keys.h"
-#include "core/manifest/trust.h"
 
 typedef void (*Reader)(Loader *loader, const char *file, const char *text, size_t size);
 
@@ -70,7 +70,7 @@ static void read_file(Loader *loader, const char *path, bool named, Reader reade
 
 static bool is_trusted(Loader *loader, const char *path)
 {
-    _cleanup_free_ char *fault = geteuid() == 0 && !loader->portable ? trust_fault(path) : NULL;
+    _cleanup_free_ char *fault = loader->portable ? NULL : trust_fault(path);
 
     if (fault) {
         loader_mistake(loader, WHOLE_FILE(path), "refused: %s", fault);
@@ -233,38 +233,4 @@ Config *config_check_text(const char *name, const char *text, Mistakes *mistakes
     settings_read(&loader, "", "", 0);
     read_text(&loader, name, text, strlen(text), manifest_read);
     return loader_finish(&loader);
-}
-
-static bool has_scheme(const char *target, const char *scheme)
-{
-    return strncasecmp(target, scheme, strlen(scheme)) == 0;
-}
-
-bool config_is_target(const char *argument)
-{
-    return has_scheme(argument, "http://") || has_scheme(argument, "https://") ||
-           has_scheme(argument, "tcp://");
-}
-
-ProbeSpec *config_probe_for_target(const char *target, usec_t timeout, char **ret_why)
-{
-    bool tcp = has_scheme(target, "tcp://");
-    _cleanup_free_ char *endpoint = tcp ? xstrdup(target + strlen("tcp://")) : NULL;
-
-    if (tcp && endswith(endpoint, "/"))
-        endpoint[strlen(endpoint) - 1] = '\0';
-
-    const char *fault = tcp ? endpoint_fault(endpoint) : url_fault(target);
-    if (fault) {
-        *ret_why = xasprintf("the target %s", fault);
-        return NULL;
-    }
-
-    ProbeSpec *spec = probe_spec_new(tcp ? PROBE_TCP : PROBE_HTTP);
-    spec->timeout = timeout ?: spec->timeout;
-    if (tcp)
-        spec->target = TAKE_PTR(endpoint);
-    else
-        spec_set_url(spec, target);
-    return spec;
 }

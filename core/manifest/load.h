@@ -31,8 +31,3 @@ Config *config_check(const Places *places, char *const *paths, bool portable, Mi
 
 /* The same check of one manifest in memory. */
 Config *config_check_text(const char *name, const char *text, Mistakes *mistakes);
-
-/* Whether a command-line argument is an http://, https:// or tcp:// target and not a unit's id. */
-bool config_is_target(const char *argument);
-/* A probe of such a target. A timeout of 0 is the default. On NULL, the caller frees *ret_why. */
-ProbeSpec *config_probe_for_target(const char *target, usec_t timeout, char **ret_why);

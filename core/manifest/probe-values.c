@@ -6,7 +6,6 @@
 #include "base/strv.h"
 #include "core/manifest/keys.h"
 
-#define SCHEMA_STRING "{'type':'string'}"
 #define SCHEMA_AMOUNT "{'type':['string','number'],'pattern':'^[0-9.]'}"
 
 static bool read_per(const Value *value)
@@ -102,8 +101,7 @@ static bool read_header(const Value *value)
            value_append(value, header);
 }
 
-const Type type_header = {"one line of at most 8 KiB for each header",
-                          "{'type':['string','number','boolean']}", read_header};
+const Type type_header = {"one line of at most 8 KiB for each header", SCHEMA_SCALAR, read_header};
 
 /* Unquoted, what JSON would read as a number, true, false or null is one. */
 static json_t *scalar_to_json(const Node *node)

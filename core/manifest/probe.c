@@ -72,14 +72,16 @@ static void keep_apart(const Written *written, const char *key, const char *othe
                        key, other);
 }
 
-static void finish_http(const Written *written, ProbeSpec *spec)
+void request_finish(Loader *loader, const Node *body, ProbeSpec *spec)
 {
+    const Written *written = &(Written){loader, .body = body};
     _cleanup_free_ char *url = TAKE_PTR(spec->target);
 
     if (url)
         spec_set_url(spec, url);
     if (!spec->username)
         need_together(written, "password_file", "username");
+    need_together(written, "key_file", "cert_file");
     keep_apart(written, "token_file", "username");
     keep_apart(written, "proxy", "unix_socket");
     if (streq(spec->method, "HEAD") && (spec->expect || spec->json))
@@ -92,6 +94,7 @@ static void finish_tcp(const Written *written, ProbeDraft *draft)
     ProbeSpec *spec = &draft->spec;
     _cleanup_free_ char *expect = TAKE_PTR(spec->expect);
 
+    need_together(written, "key_file", "cert_file");
     keep_apart(written, "send", "dialog");
     dialog_add(&spec->dialog, &(Exchange){draft->send, expect});
     if (spec->ca_pem || spec->cert_pem || spec->server_name || node_get(written->body, "cert_warn"))
@@ -130,11 +133,9 @@ static void finish_kind(const Written *written, ProbeDraft *draft)
     ProbeSpec *spec = &draft->spec;
 
     if (spec->kind == PROBE_HTTP)
-        finish_http(written, spec);
+        request_finish(written->loader, written->body, spec);
     if (spec->kind == PROBE_TCP)
         finish_tcp(written, draft);
-    if (spec->kind == PROBE_HTTP || spec->kind == PROBE_TCP)
-        need_together(written, "key_file", "cert_file");
     if (spec->kind == PROBE_COMMAND && !node_get(written->body, "processes"))
         spec->sees_processes = looks_at_processes(spec->argv);
     if (spec->kind == PROBE_RESOURCE)

@@ -141,10 +141,10 @@ static void read_one(Value *value, const Node *node)
         value_mistake(value, "must be %s", type->wanted);
 }
 
-static void read_key(Loader *loader, const Key *key, const Node *name, const Node *node,
-                     void *record)
+static void read_key(Loader *loader, const Key *key, const Node *mapping, const Node *name,
+                     const Node *node, void *record)
 {
-    Value value = {loader, key, name, node, NULL, record, (char *)record + key->offset};
+    Value value = {loader, key, name, node, NULL, record, (char *)record + key->offset, mapping};
     size_t entries = node->type == NODE_MAPPING ? node->items.n / 2 : node->items.n;
 
     if (key->form != FORM_ONE && node_is_null(node))
@@ -198,7 +198,7 @@ void record_read(Loader *loader, const Key *keys, unsigned kinds, const Node *ma
                            given[key - keys]->line);
         } else {
             given[key - keys] = pair[0];
-            read_key(loader, key, pair[0], pair[1], record);
+            read_key(loader, key, mapping, pair[0], pair[1], record);
         }
     }
 
@@ -212,7 +212,7 @@ void record_read(Loader *loader, const Key *keys, unsigned kinds, const Node *ma
             loader_mistake(loader, mapping, "\"%s\" is missing; give it %s", key->name,
                            key->type->wanted);
         else if (key->fallback || key->type == &type_section)
-            read_key(loader, key, &fallback, &fallback, record);
+            read_key(loader, key, mapping, &fallback, &fallback, record);
     }
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/parse.h"
+#include "base/trust.h"
 #include "core/manifest/keys.h"
 
 #define SECRET_SIZE_MAX MIB
@@ -67,6 +68,8 @@ static char *fetch(const char *path, Judge judge, Buffer *text)
 
     if (r == 0 && !S_ISREG(st.st_mode))
         return xstrdup("is not a regular file; name one");
+    if (r == 0 && trust_may_be_misled(path, fd))
+        return xstrdup("another user could point at any file by a link; give a path without links");
     if (r == 0)
         r = fd_read_all(fd, SECRET_SIZE_MAX, text);
     if (r == -EFBIG)

@@ -10,15 +10,14 @@
 #define WEBHOOK_TIMEOUT (10 * USEC_PER_SEC)
 #define ZONES "/usr/share/zoneinfo"
 
-static ProbeSpec *webhook_finish(ProbeDraft *draft)
+static ProbeSpec *webhook_finish(const Value *value, ProbeDraft *draft)
 {
     ProbeSpec *spec = xmemdup(&draft->spec, sizeof(ProbeSpec));
-    _cleanup_free_ char *url = TAKE_PTR(spec->target);
     bool typed = false;
 
-    if (!url)
+    if (!spec->target)
         return probe_spec_unref(spec);
-    spec_set_url(spec, url);
+    request_finish(value->loader, value->node, spec);
     spec->method = xstrdup("POST");
     STRV_FOREACH(header, spec->headers)
         typed |= strncasecmp(*header, "Content-Type:", 13) == 0;
@@ -38,7 +37,7 @@ static bool read_notify_target(const Value *value)
         return false;
 
     NotifyTarget target = {.argv = TAKE_PTR(draft.spec.argv)};
-    target.webhook = webhook_finish(&draft);
+    target.webhook = webhook_finish(value, &draft);
     VECTOR_PUSH(settings->notify, target);
     return !node_get(value->node, "command") != !node_get(value->node, "webhook");
 }
@@ -112,8 +111,7 @@ static bool read_weekdays(const Value *value)
     return ranges[0];
 }
 
-const Type type_weekdays = {"days such as [sat, sun] or mon-fri", "{'type':'string'}",
-                            read_weekdays};
+const Type type_weekdays = {"days such as [sat, sun] or mon-fri", SCHEMA_STRING, read_weekdays};
 
 static bool read_time_of_day(const Value *value)
 {
@@ -149,7 +147,7 @@ static bool read_time_zone(const Value *value)
 }
 
 const Type type_time_zone = {"a zone that timedatectl list-timezones shows, such as Europe/Berlin",
-                             "{'type':'string'}", read_time_zone};
+                             SCHEMA_STRING, read_time_zone};
 
 void settings_read(Loader *loader, const char *file, const char *text, size_t size)
 {

@@ -4,6 +4,7 @@
 #include "base/strv.h"
 #include "base/text.h"
 #include "core/manifest/keys.h"
+#include "core/targets.h"
 
 #define NAME_LENGTH_MAX 128
 
@@ -30,7 +31,7 @@ static bool read_unit_id(const Value *value)
     return value_append(value, value->text);
 }
 
-const Type type_unit_id = {"a unit's id, or a list of them", "{'type':'string'}", read_unit_id};
+const Type type_unit_id = {"a unit's id, or a list of them", SCHEMA_STRING, read_unit_id};
 
 static bool read_systemd_unit(const Value *value)
 {
@@ -52,7 +53,7 @@ static bool read_systemd_unit(const Value *value)
     return *full != '.' && strlen(full) <= NAME_MAX && value_set(value, full);
 }
 
-const Type type_systemd_unit = {"a systemd unit's name such as nginx.service", "{'type':'string'}",
+const Type type_systemd_unit = {"a systemd unit's name such as nginx.service", SCHEMA_STRING,
                                 read_systemd_unit};
 
 static bool read_device_property(const Value *value)
@@ -109,8 +110,7 @@ static bool read_suspect(const Value *value)
            add_edge(value, value->name, confidence);
 }
 
-const Type type_requirement = {"a unit's id, or a list of them", "{'type':'string'}",
-                               read_requirement};
+const Type type_requirement = {"a unit's id, or a list of them", SCHEMA_STRING, read_requirement};
 const Type type_suspect = {"a confidence from 0 to 1 for each unit",
                            "{'type':'number','minimum':0,'maximum':1}", read_suspect};
 
@@ -187,6 +187,10 @@ static void finish_unit(Loader *loader, UnitDraft *draft, bool read_cleanly)
     if (!node_get(draft->body, "canonical"))
         unit->canonical = !unit->external && !unit->user_scope;
 
+    if (!unit->user_scope)
+        VECTOR_FOREACH(step, unit->repair)
+            command_check_trust(loader, node_get(draft->body, "repair"), step->argv);
+
     VECTOR_FOREACH(probe, unit->probes) {
         check_session_probe(loader, draft, probe);
         counted |= probe->role == ROLE_READINESS;
@@ -221,6 +225,10 @@ static bool read_unit(const Value *value)
         return true;
     }
     check_name(loader, value->name, "a unit's id");
+    if (strv_contains(STRV(OWN_TARGETS), id))
+        loader_mistake(loader, value->name,
+                       "\"%s\" names incidents of planarian's own; call the unit service:%s", id,
+                       id);
 
     UnitDraft *draft = new0(UnitDraft, 1);
     *draft =

@@ -2,18 +2,13 @@
 #include <inttypes.h>
 #include <pcre2.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
 #include "base/parse.h"
 #include "base/strv.h"
 #include "base/text.h"
 #include "core/manifest/keys.h"
 
-#define SEARCH_PATH \
-    "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/run/current-system/sw/bin"
 #define TEXT_MAX (128 * KIB - 1) /* The most that the kernel passes as one argument. */
-
-#define SCHEMA_SCALAR "{'type':['string','number','boolean']}"
 
 static bool read_section(const Value *value)
 {
@@ -22,7 +17,7 @@ static bool read_section(const Value *value)
 
 const Type type_section = {"a mapping", NULL, read_section, .structured = true};
 
-static bool fits_length(const Value *value, const char *text)
+bool value_fits_length(const Value *value, const char *text)
 {
     size_t length = strlen(text);
 
@@ -33,7 +28,7 @@ static bool fits_length(const Value *value, const char *text)
 
 static bool read_text(const Value *value)
 {
-    return !fits_length(value, value->text) || value_set(value, value->text);
+    return !value_fits_length(value, value->text) || value_set(value, value->text);
 }
 
 const Type type_text = {"text, in quotes if it starts with a bracket", SCHEMA_SCALAR, read_text};
@@ -94,11 +89,6 @@ static bool read_within_limits(const Value *value, int (*parse)(const char *, ui
     return true;
 }
 
-static bool read_number(const Value *value)
-{
-    return read_within_limits(value, parse_u64, format_number, value->field);
-}
-
 static bool read_count(const Value *value)
 {
     uint64_t count = 0;
@@ -118,7 +108,6 @@ static bool read_size(const Value *value)
     return read_within_limits(value, parse_size, format_size, value->field);
 }
 
-const Type type_number = {"a whole number", "{'type':'integer','minimum':0}", read_number};
 const Type type_count = {"a whole number", "{'type':'integer','minimum':0}", read_count};
 const Type type_duration = {"a duration such as 500ms, 2s or 1min 30s",
                             "{'type':['string','number'],'pattern':'^[0-9.]'}", read_duration};
@@ -182,7 +171,7 @@ static bool read_pattern(const Value *value)
     PCRE2_SIZE offset;
     int error;
 
-    if (!fits_length(value, value->text))
+    if (!value_fits_length(value, value->text))
         return true;
 
     pcre2_code *code =
@@ -201,90 +190,6 @@ static bool read_pattern(const Value *value)
 const Type type_pattern = {"a regular expression, in quotes if it starts with a bracket",
                            SCHEMA_SCALAR, read_pattern};
 
-static bool is_program(const char *path)
-{
-    struct stat st;
-
-    /* What is hidden from whoever runs the check may be open to the daemon. */
-    if (stat(path, &st) < 0)
-        return errno == EACCES;
-    return S_ISREG(st.st_mode) && (st.st_mode & 0111);
-}
-
-static bool is_on_path(const char *name, const char *search)
-{
-    _cleanup_strv_ char **folders = strv_split(search, ":");
-
-    STRV_FOREACH(folder, folders) {
-        _cleanup_free_ char *path = xasprintf("%s/%s", *folder, name);
-        if (is_program(path))
-            return true;
-    }
-    return false;
-}
-
-static void check_program(const Value *value, const char *program)
-{
-    struct stat st;
-
-    if (!value->loader->checking || value->loader->portable ||
-        (*program == '/' && is_program(program)))
-        return;
-
-    if (*program == '/' && stat(program, &st) == 0)
-        value_mistake(value,
-                      "runs %s, which is not executable; chmod +x it, or name its interpreter",
-                      program);
-    else if (*program != '/' && strchr(program, '/'))
-        value_mistake(value, "runs %.*s, which will not be found; give its absolute path",
-                      (int)strcspn(program, " "), program);
-    else if (*program == '/' || !is_on_path(program, SEARCH_PATH))
-        value_mistake(value, "runs %.*s%s, which does not exist; %s", (int)strcspn(program, " "),
-                      program, strchr(program, ' ') ? " …" : "",
-                      strchr(program, ' ') ? "make each argument an item of the list"
-                                           : "install it, or give its absolute path");
-}
-
-static bool read_shell_command(const Value *value)
-{
-    const char *script = value->text;
-    _cleanup_free_ char *first = xmemdup(script, strcspn(script, " \t\n"));
-
-    if (node_is_null(value->node) || !*script)
-        return false;
-    /* Other first words may be the shell's own, and a longer script may expect the absence. */
-    if (*first == '/' && !strpbrk(first, "$`'\"\\*?[<>(") && !strpbrk(script, ";|&"))
-        check_program(value, first);
-    if (fits_length(value, script))
-        *(char ***)value->field = strv_copy(STRV("/bin/sh", "-c", script));
-    return true;
-}
-
-static bool read_command(const Value *value)
-{
-    const Node *node = value->node;
-
-    if (node->text)
-        return read_shell_command(value);
-    if (node->type != NODE_LIST || node->items.n == 0 || isempty(node->items.items[0]->text))
-        return false;
-
-    VECTOR_FOREACH(argument, node->items) {
-        if (!(*argument)->text)
-            return false;
-        if (fits_length(value, (*argument)->text))
-            value_append(value, (*argument)->text);
-    }
-    check_program(value, node->items.items[0]->text);
-    return true;
-}
-
-const Type type_command = {
-    "a list such as [program, argument], or a line for the shell; quote an argument that holds \": "
-    "\"",
-    "{'type':['string','boolean','array'],'minItems':1,'items':" SCHEMA_SCALAR "}", read_command,
-    .structured = true};
-
 static bool read_environment(const Value *value)
 {
     _cleanup_free_ char *entry = xasprintf("%s=%s", value->name->text, value->text);
@@ -292,7 +197,7 @@ static bool read_environment(const Value *value)
     if (!is_word(value->name->text) || strchr(value->name->text, '='))
         loader_mistake(value->loader, value->name,
                        "not a name for an environment variable; write NAME: value");
-    return !fits_length(value, entry) || value_append(value, entry);
+    return !value_fits_length(value, entry) || value_append(value, entry);
 }
 
 const Type type_environment = {"text for each variable", SCHEMA_SCALAR, read_environment};

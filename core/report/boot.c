@@ -1,6 +1,7 @@
 #include "core/report/boot.h"
 
-#define CORE_ITEM "core"
+#include "core/targets.h"
+
 #define TEST_BUILD_SENTENCE "this is a test build, which is not fit for production"
 
 static const char *const result_names[] = {
@@ -16,9 +17,9 @@ static json_t *list_findings(const BootReport *report)
     json_t *findings = json_object();
 
     if (report->core.problem)
-        json_object_set_new(findings, CORE_ITEM, json_text(report->core.problem));
+        json_object_set_new(findings, CORE_TARGET, json_text(report->core.problem));
     if (report->test_build)
-        json_object_set_new(findings, "test-build", json_string(TEST_BUILD_SENTENCE));
+        json_object_set_new(findings, TEST_BUILD_TARGET, json_string(TEST_BUILD_SENTENCE));
     json_object_update(findings, report->undeclared);
     return findings;
 }
@@ -48,9 +49,10 @@ void boot_report_raise(const BootReport *report, Sink *sink)
 
     /* Each start of the daemon runs an executable that may be new, so that is judged afresh. */
     if (!report->core.problem)
-        sink_resolve(sink, NULL, CORE_ITEM, "planariad no longer fails the check of its signature");
+        sink_resolve(sink, NULL, CORE_TARGET,
+                     "planariad no longer fails the check of its signature");
     json_object_foreach(findings, item, sentence)
-        if (streq(item, CORE_ITEM) || !was_acknowledged(sink->state, item))
+        if (streq(item, CORE_TARGET) || !was_acknowledged(sink->state, item))
             sink_raise(sink, INCIDENT_INTEGRITY, item, json_string_value(sentence));
 }
 

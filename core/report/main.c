@@ -11,6 +11,7 @@
 #include "core/act/generation.h"
 #include "core/exit-status.h"
 #include "core/report/early.h"
+#include "core/targets.h"
 
 #define LISTING_TIMEOUT (2 * USEC_PER_MINUTE)
 
@@ -47,7 +48,7 @@ static int load_closure(Inspection *inspection, BackendKind kind, const char *pa
     int r;
 
     if (*file && (r = closure_add_file(closure, file)) < 0) {
-        json_object_set_new(inspection->findings, "closure",
+        json_object_set_new(inspection->findings, CLOSURE_TARGET,
                             json_textf("cannot read the closure %s: %s", file, strerror(-r)));
         return false;
     }

@@ -76,7 +76,7 @@ int step_collect(Job *job)
 
     json_array_foreach(json_object_get(job->request, "commands"), i, command) {
         _cleanup_strv_ char **argv = job_list(command);
-        r = tool_run(argv, NULL);
+        r = tool_run_configured(argv);
         first = first ?: r;
     }
 

@@ -21,9 +21,10 @@ static void run_command(const Places *places, char **argv, const char *json)
 
     if (sd_event_new(&event) < 0)
         return;
-    agent_start(event, places->run, ALERT_AGENT,
-                &(AgentCommand){argv, .input = json, .timeout = USEC_PER_MINUTE}, on_command_done,
-                event);
+    agent_start(
+        event, places->run, ALERT_AGENT,
+        &(AgentCommand){argv, .input = json, .timeout = USEC_PER_MINUTE, .configured = true},
+        on_command_done, event);
     sd_event_loop(event);
     agent_forget(places->run, ALERT_AGENT);
 }

@@ -1,5 +1,8 @@
 /* planarian check, as an administrator meets it. */
-#include "gym/harness/shell.h"
+#include <unistd.h>
+
+#include "base/strv.h"
+#include "gym/harness/instance.h"
 
 #define WEB(edge)                                                                          \
     "units:\n"                                                                             \
@@ -81,4 +84,73 @@ SCENARIO(root_refuses_what_another_user_can_write, .needs_root = true)
         expect_contains(refusal(), changes[i][2]);
         must("%s && planarian check", changes[i][1]);
     }
+}
+
+static void write_repair(const char *scope, const char *command)
+{
+    must("echo \"units: {a: {systemd: a, scope: %s, repair: {command: %s}}}\" "
+         ">config/units.d/a.yaml",
+         scope, command);
+}
+
+SCENARIO(the_script_of_another_user_is_a_mistake, .needs_root = true)
+{
+    static const char *const repairs[][2] = {
+        {"[$PWD/theirs]", "theirs is owned by uid 1"},
+        {"[/bin/sh, $PWD/theirs]", "theirs is owned by uid 1"},
+        {"$PWD/ours && exec $PWD/theirs now", "theirs is owned by uid 1"},
+        {"$PWD/common/absent || true", "another user could create it"},
+        {"[$PWD/ours, $PWD/theirs]"},
+        {"su daemon -c 'cd /; $PWD/theirs'"},
+    };
+
+    write_text("ours", "#!/bin/sh\n");
+    must("cp ours theirs && chown 1 theirs && mkdir -p config/units.d && mkdir -m 1777 common");
+    for (size_t i = 0; i < ELEMENTSOF(repairs); i++) {
+        write_repair("system", repairs[i][0]);
+        if (repairs[i][1])
+            expect_contains(refusal(), repairs[i][1]);
+        else
+            must("planarian check");
+    }
+    write_repair("user", repairs[0][0]);
+    must("planarian check");
+
+    STRV_FOREACH(key, STRV("notify: {command", "gc: {command", "generations: {build")) {
+        write_text("config/planarian.yaml", "%s: %s/theirs}\n", *key, gym_home());
+        expect_contains(refusal(), "theirs is owned by uid 1");
+    }
+}
+
+SCENARIO(root_runs_no_script_of_another_user, .needs_root = true)
+{
+    write_text("script", "#!/bin/sh\ntouch %s/ran\n", gym_home());
+    write_text("config/planarian.yaml",
+               "builtin_units: no\nnotify: {command: %1$s/script}\ngc: {command: %1$s/script}\n",
+               gym_home());
+    instance_manifest("units: {a: {repair: {command: %1$s/script}, probes: {p: {file: %1$s/absent, "
+                      "fail_after: 1}}}}",
+                      gym_home());
+    must("chown 1 script");
+    instance_start();
+
+    eventually(30, strstr(run("planarian status").out, "not getting through"));
+    expect_contains(run("planarian repair a").out, "script is owned by uid 1");
+    expect_contains(run("planarian gc").err, "script is owned by uid 1");
+    expect(access("ran", F_OK) < 0);
+    must("chown 0 script && planarian repair a && test -e ran");
+}
+
+SCENARIO(no_user_leads_root_to_a_secret, .needs_root = true)
+{
+    write_text("roots", "hunter2\n");
+    write_text("config/units.d/a.yaml",
+               "units: {a: {probes: {p: {http: 'http://127.0.0.1/', token_file: %s/app/token}}}}\n",
+               gym_home());
+    must("mkdir app && cp roots app/token && cp roots app/own && chown 1 app app/own");
+    must("planarian check");
+    must("ln -sf own app/token && planarian check");
+    must("ln -sf ../roots app/token");
+    expect_contains(refusal(), "could point at any file");
+    must("chown 0 app && planarian check");
 }

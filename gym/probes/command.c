@@ -10,6 +10,7 @@ SCENARIO(command_verdicts)
     CHECK_CASES(
         {"command: [echo, '$(id)', '*']", "pass", "$(id) *"},
         {"command: ['$HOME/a folder/check']", "pass", "no program"},
+        {"command: [check], env: {PATH: '$HOME/a folder:/bin'}", "pass", "no program"},
         {"command: 'echo sick >/dev/stderr; exit 3'", "fail", "exit status 3: sick"},
         {"command: 'exit 1', exit_codes: monitoring", "warn"},
         {"command: 'echo \"BAD|load=9\"; exit 2', exit_codes: monitoring", "fail", "BAD", "load=9"},

@@ -55,7 +55,10 @@ static int spawn(const ProbeSpec *spec, int output, pid_t *ret)
     sigaddset(&ignored, SIGPIPE);
     posix_spawnattr_setsigdefault(&attributes, &ignored);
 
-    int r = posix_spawnp(ret, spec->argv[0], &actions, &attributes, spec->argv, environment);
+    /* posix_spawnp() searches the caller's PATH, not the one that it passes on. */
+    char **own = TAKE(environ, environment);
+    int r = posix_spawnp(ret, spec->argv[0], &actions, &attributes, spec->argv, environ);
+    environ = own;
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return -r;

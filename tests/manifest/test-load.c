@@ -3,6 +3,7 @@
 
 #include "base/parse.h"
 #include "base/strv.h"
+#include "core/manifest/target.h"
 #include "tests/manifest/loading.h"
 
 #define BARE "builtin_units: false"
