@@ -1,5 +1,8 @@
 /* Commands reach the guest over a virtio serial port, as lines of JSON. Its agent greets with the
- * boot's id, which each request repeats, so that none is carried out by the wrong boot. */
+ * boot's id, which each request repeats, so that none is carried out by the wrong boot.
+ *
+ * A reset ends the emulator, and a new one starts on the same disks. Resetting in place makes the
+ * firmware and the kernel take four times as long. */
 #include "gym/beds/qemu.h"
 
 #include <fcntl.h>
@@ -49,11 +52,12 @@ static int port = -1;
 /* Greetings heard, and how many of them the scenario has waited for. */
 static unsigned boots, boots_awaited;
 
+/* A failure shows as the end of the stream, to whoever reads next. */
 static void send_message(int fd, json_t *message)
 {
     _cleanup_free_ char *text = json_dumps(message, JSON_COMPACT), *line = xasprintf("%s\n", text);
 
-    expect(fd_write_all(fd, line, strlen(line)) == 0);
+    (void)fd_write_all(fd, line, strlen(line));
     json_decref(message);
 }
 
@@ -164,6 +168,26 @@ char *qemu_boots(void)
     return buffer_take(&lines);
 }
 
+static void start_emulator(void)
+{
+    struct sockaddr_un address = {AF_UNIX};
+
+    signal(SIGPIPE, SIG_IGN);
+    fd_close(port);
+    buffer_truncate(&received, 0);
+    snprintf(address.sun_path, sizeof address.sun_path, "%s/port", directory);
+    emulator = spawn("env -C %s %s", directory, command_line);
+    port = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    eventually(60, connect(port, (struct sockaddr *)&address, sizeof address) == 0);
+}
+
+static void follow_reset(void)
+{
+    expectf(finish(emulator, 0) == 0, "the emulator has failed");
+    expectf(!strstr(console(), "reboot: Power down"), "the guest has powered off");
+    start_emulator();
+}
+
 /* The agent's next reply, or NULL for a greeting. */
 static json_t *receive(void)
 {
@@ -171,9 +195,12 @@ static json_t *receive(void)
     const char *end;
 
     while (!(end = strchr(buffer_text(&received), '\n'))) {
-        if (poll(&(struct pollfd){port, POLLIN}, 1, 1000) > 0)
-            expectf(buffer_read(&received, port, 64 * KIB) > 0, "the emulator has ended");
+        bool ended = poll(&(struct pollfd){port, POLLIN}, 1, 1000) > 0 &&
+                     buffer_read(&received, port, 64 * KIB) <= 0;
+
         show_console();
+        if (ended)
+            follow_reset();
         expectf(clock_now(CLOCK_MONOTONIC) < limit, "the guest does not answer");
     }
     json_t *message = json_loadb(received.data, end - received.data, 0, NULL);
@@ -237,12 +264,7 @@ void qemu_await_startup(void)
 
 static void power_on(void)
 {
-    struct sockaddr_un address = {AF_UNIX};
-
-    snprintf(address.sun_path, sizeof address.sun_path, "%s/port", directory);
-    emulator = spawn("env -C %s %s", directory, command_line);
-    port = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    eventually(60, connect(port, (struct sockaddr *)&address, sizeof address) == 0);
+    start_emulator();
     qemu_await_boot();
     qemu_await_startup();
 }
@@ -265,7 +287,7 @@ void qemu_boot(QemuMachine machine)
 
     buffer_printf(&command,
                   "qemu-system-x86_64 -accel tcg -M q35,sata=off,smbus=off -m 1024 -nodefaults "
-                  "-display none -chardev file,id=console,path=console,append=on "
+                  "-no-reboot -display none -chardev file,id=console,path=console,append=on "
                   "-serial chardev:console -device i6300esb -action watchdog=reset "
                   "-device virtio-rng-pci -chardev socket,id=port,path=port,server=on,wait=on "
                   "-device virtio-serial-pci,max_ports=2 -device virtserialport,chardev=port");
@@ -302,8 +324,6 @@ void qemu_reboot(void)
 void qemu_cut_power(void)
 {
     finish(emulator, SIGKILL);
-    close(port);
-    buffer_truncate(&received, 0);
     power_on();
 }
 
