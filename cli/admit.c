@@ -53,15 +53,6 @@ static int find_later_units(json_t *units)
     return r;
 }
 
-/* Its findings count against the candidate, so the judging waits for them. */
-static bool boot_was_inspected(const Invocation *invocation)
-{
-    _cleanup_(json_decrefp) json_t *report = NULL;
-
-    client_try(invocation, "boot-report", NULL, &report);
-    return report && !streq(json_get_string(report, "result"), "pending");
-}
-
 static ExitStatus run(const Invocation *invocation)
 {
     _cleanup_(json_decrefp) json_t *later = json_array();
@@ -72,8 +63,6 @@ static ExitStatus run(const Invocation *invocation)
     if (r < 0)
         log_warning_errno(r, "cannot ask systemd which units start after the admission");
 
-    while (!boot_was_inspected(invocation))
-        usleep(POLL_INTERVAL);
     for (;; usleep(POLL_INTERVAL)) {
         _cleanup_(json_decrefp) json_t *reply = NULL;
 

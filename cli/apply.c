@@ -57,9 +57,13 @@ static void show_outcome(const json_t *transaction)
     const char *state = json_get_string(transaction, "state");
     const char *generation = json_get_string(transaction, "generation");
     const char *diff = json_get_string(transaction, "boot_diff");
+    const char *blocked = json_get_string(transaction, "blocked_because");
     json_int_t approval = json_get_integer(transaction, "approval");
 
-    if (approval != 0) {
+    if (blocked) {
+        render_line(STYLE_BAD, "%-11s cannot go on: %s", state, blocked);
+        render_line(STYLE_PLAIN, "Once that is mended, the change ends as after a crash.");
+    } else if (approval != 0) {
         render_line(STYLE_WARN, "Waiting for approval: %s.", json_get_string(transaction, "asks"));
         render_line(STYLE_PLAIN, "To allow it: planarian approve %lld", approval);
     } else if (streq(state, "Committed")) {
@@ -86,7 +90,8 @@ static ExitStatus exit_status_of(const json_t *transaction)
     return streq(state, "Committed") || streq(state, "AwaitingBoot") ? EXIT_OK : EXIT_FAILED;
 }
 
-/* Returns the transaction once it has ended or waits for someone, or NULL if it has no owner. */
+/* Returns the transaction once it has ended, waits for someone or cannot go on; NULL if it has no
+ * owner. */
 static json_t *follow(const Invocation *invocation, uint64_t id)
 {
     usec_t heard_at = clock_now(CLOCK_MONOTONIC);
@@ -98,10 +103,15 @@ static json_t *follow(const Invocation *invocation, uint64_t id)
         bool served = transactions_fetch(invocation, id, &result);
         json_t *transaction = json_array_get(json_object_get(result, "transactions"), 0);
         const char *progress = describe_progress(transaction);
+        const char *blocked = json_get_string(result, "blocked_because");
 
         if (transaction &&
             (json_get_boolean(transaction, "waiting") || json_get_boolean(transaction, "finished")))
             return json_incref(transaction);
+        if (transaction && blocked) {
+            json_object_set_new(transaction, "blocked_because", json_text(blocked));
+            return json_incref(transaction);
+        }
         if (was_served && !served)
             render_error("planariad does not answer. Waiting for it, or for the watchdog.");
         if (progress && progress != shown && !invocation->json)
@@ -140,6 +150,8 @@ static ExitStatus change(const Invocation *invocation, const char *method, json_
     if (!invocation->json)
         show_outcome(transaction);
 
+    if (json_get_string(transaction, "blocked_because"))
+        return EXIT_FAILED;
     /* Whoever ends a change under way has got what they asked for. */
     if (json_get_boolean(begun, "aborted"))
         return json_get_boolean(transaction, "unresolved") ? EXIT_FAILED : EXIT_OK;

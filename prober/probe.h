@@ -182,6 +182,7 @@ typedef enum Fault {
     FAULT_PROCESS_DEAD,
     FAULT_NO_SPACE, /* Bytes or inodes. */
     FAULT_READ_ONLY,
+    FAULT_UNREACHABLE, /* No way leads to the host. */
     FAULT_COUNT,
 } Fault;
 

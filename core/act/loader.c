@@ -353,6 +353,22 @@ int loader_withdraw(Loader *loader, const char *generation, const char *previous
     return r ?: slot_set(loader, SLOT_DEFAULT, previous) ?: slot_set(loader, SLOT_ONCE, "");
 }
 
+int loader_give_back(Loader *loader, char *const *generations, const char *previous)
+{
+    _cleanup_free_ char *path =
+        xasprintf("%s/%s/%s", loader->directory, loader->driver->entries, previous);
+    bool ours = slot_holds(loader, SLOT_DEFAULT, previous); /* A crash came half way. */
+    int r = 0;
+
+    STRV_FOREACH(generation, generations)
+        ours |= slot_holds(loader, SLOT_DEFAULT, names_of(*generation).lasting);
+    if (!ours || (startswith(previous, "planarian-") && access(path, F_OK) < 0))
+        return 0;
+    STRV_FOREACH(generation, generations)
+        r = r ?: loader_withdraw(loader, *generation, previous);
+    return r;
+}
+
 int loader_release(Loader *loader)
 {
     return slot_set(loader, SLOT_DEFAULT, "");

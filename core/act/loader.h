@@ -50,6 +50,10 @@ int loader_confirm(Loader *loader);
 /* Cancels the trial, gives the default back to previous and removes the generation's entry. */
 int loader_withdraw(Loader *loader, const char *generation, const char *previous);
 
+/* Withdraws generations that were confirmed, if one of them is the default and previous, the
+ * default before them all, has not been collected since. */
+int loader_give_back(Loader *loader, char *const *generations, const char *previous);
+
 /* Leaves the default to the loader's configuration again, after a backend has rewritten that. */
 int loader_release(Loader *loader);
 

@@ -88,10 +88,11 @@ static json_t *site_to_json(const Settings *settings)
     return site;
 }
 
-char *runner_describe_site(const Settings *settings)
+char *runner_describe_site(const Settings *settings, bool rollback)
 {
     json_auto_t *site = site_to_json(settings);
 
+    json_object_set_new(site, "rollback", json_boolean(rollback));
     return json_dumps(site, JSON_COMPACT);
 }
 
@@ -110,6 +111,29 @@ static void add_transaction(json_t *job, const Transaction *transaction)
     json_object_set_new(job, "activated", json_boolean(transaction->activated));
     json_object_set_new(job, "published", json_boolean(transaction->published));
     json_object_set_new(job, "promoted", json_boolean(transaction->promoted));
+}
+
+/* The generations that have become the default since the rollback's target last ran. */
+static void add_undone(json_t *job, const ChangeState *changes, const char *target)
+{
+    json_t *undone = json_array();
+    const char *entry = NULL;
+
+    for (size_t i = changes->transactions.n; i-- > 0;) {
+        const Transaction *earlier = changes->transactions.items[i];
+
+        if (earlier->state != TXN_COMMITTED)
+            continue;
+        if (earlier->entry) {
+            json_array_append_new(undone, json_text(earlier->generation));
+            entry = earlier->entry;
+        }
+        if (streq(earlier->base, target)) {
+            set_text(job, "entry_before_undone", entry);
+            break;
+        }
+    }
+    json_object_set_new(job, "undone", undone);
 }
 
 static void add_generations(json_t *job, const ChangeState *changes)
@@ -140,6 +164,8 @@ static json_t *describe_job(const Runner *runner, const Settings *settings,
     add_generations(job, &runner->changer->sink->state->changes);
     if (transaction)
         add_transaction(job, transaction);
+    if (transaction && json_get_boolean(job, "rollback"))
+        add_undone(job, &runner->changer->sink->state->changes, transaction->generation);
     if (settings) {
         json_t *commands = json_array();
 

@@ -34,7 +34,7 @@ void runner_look(Runner *runner, const Settings *settings, Step step);
 void runner_end_agent(Runner *runner, uint64_t agent);
 
 /* For ChangeRequest.site. The caller frees it. */
-char *runner_describe_site(const Settings *settings);
+char *runner_describe_site(const Settings *settings, bool rollback);
 
 /* Whether logins are open, which comes just after planarian-ready.target. */
 bool boot_is_ready(const Places *places);

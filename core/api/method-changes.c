@@ -55,11 +55,11 @@ static bool is_usable_path(const char *path)
     return path && *path == '/' && strlen(path) < PATH_MAX;
 }
 
-static void begin(Request *request, const char *generation, const char *override)
+static void begin(Request *request, const char *generation, const char *override, bool rollback)
 {
     Daemon *daemon = request->daemon;
     const GenerationSettings *settings = &daemon->config->settings.changes.generations;
-    _cleanup_free_ char *site = runner_describe_site(&daemon->config->settings);
+    _cleanup_free_ char *site = runner_describe_site(&daemon->config->settings, rollback);
     ChangeRequest change = {generation, override, site, json_get_boolean(request->params, "boot")};
     uint64_t id = 0;
 
@@ -95,7 +95,7 @@ void method_apply(Request *request)
     if ((generation && override) || !is_usable_path(generation ?: override))
         request_fail(request, EXIT_USAGE, "Give the absolute path of a generation or an override");
     else
-        begin(request, generation, override);
+        begin(request, generation, override, false);
 }
 
 /* The base of a failed revert, unless a later change has been committed. */
@@ -140,7 +140,7 @@ void method_rollback(Request *request)
                      json_pack("{s:I, s:b, s:o}", "id", (json_int_t)open->id, "aborted", true,
                                "message", json_textf("Ending transaction %" PRIu64, open->id)));
     } else if (target) {
-        begin(request, target, NULL);
+        begin(request, target, NULL, true);
     } else if (wanted) {
         request_fail(
             request, EXIT_USAGE,
@@ -166,9 +166,12 @@ void method_accept_baseline(Request *request)
 
 void method_transactions(Request *request)
 {
-    reply_with_state(request, transactions_to_json(state_of(request),
-                                                   json_get_integer(request->params, "id"),
-                                                   request->actor.administrator));
+    json_t *result = transactions_to_json(
+        state_of(request), json_get_integer(request->params, "id"), request->actor.administrator);
+
+    json_object_set_new(result, "blocked_because",
+                        json_text(request->daemon->model->circumstances.blocked));
+    reply_with_state(request, result);
 }
 
 void method_generations(Request *request)

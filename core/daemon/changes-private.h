@@ -17,6 +17,7 @@ typedef struct Changes {
     sd_event_source *timer;
     usec_t started_at;
     usec_t next_look;
+    uint64_t seen_seq;  /* The last record as of the last advance. */
     char *interruption; /* Why the open transaction has had no owner, until it is taken over. */
     Tokens tokens;
     Collectors collectors; /* Who waits for the collection. */

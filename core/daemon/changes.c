@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/timer.h"
 #include "core/daemon/changes-private.h"
+#include "core/daemon/reports.h"
 
 /* While a change is under way, however many probes report meanwhile. */
 #define ROUND (50 * USEC_PER_MSEC)
@@ -32,9 +33,30 @@ static Health health_of(const Unit *unit)
     return unit->trouble || unit->status == STATUS_STOPPED ? HEALTH_FAILING : HEALTH_DOUBTFUL;
 }
 
+/* Whether it fails as it would on a machine that has lost its network. A refusal is an answer. */
+static bool is_out_of_reach(const Unit *unit)
+{
+    const Evidence *evidence = unit->culprit ? &unit->culprit->evidence : NULL;
+
+    return evidence && !outcome_is_good(evidence->outcome) &&
+           (evidence->fault == FAULT_UNREACHABLE || evidence->fault == FAULT_RESOLUTION ||
+            (evidence->outcome == OUTCOME_TIMEOUT &&
+             (evidence->phase == PHASE_RESOLVE || evidence->phase == PHASE_CONNECT)));
+}
+
+static char *describe_trouble(const Unit *unit, const Unit *unreached)
+{
+    _cleanup_free_ char *own = unit->status == STATUS_RUNNING ? NULL : unit_describe(unit);
+
+    return unreached
+               ? xasprintf("%s, and %s cannot be reached", own ?: "its probes fail", unreached->id)
+               : TAKE_PTR(own);
+}
+
 static void add_unit(const Changes *changes, ChangeView *view, const Unit *unit)
 {
     const Unit *cause = unit_cause(unit);
+    bool external = cause && cause->config->external, cut_off = external && is_out_of_reach(cause);
 
     if (!unit->config->canonical || unit->config->external ||
         (status_is_resting(unit->status) && unit->status != STATUS_STOPPED))
@@ -43,11 +65,12 @@ static void add_unit(const Changes *changes, ChangeView *view, const Unit *unit)
     VECTOR_PUSH(view->units,
                 (UnitHealth){
                     .id = xstrdup(unit->id),
-                    .detail = unit->status == STATUS_RUNNING ? NULL : unit_describe(unit),
+                    .detail = describe_trouble(unit, cut_off ? cause : NULL),
                     .health = health_of(unit),
                     .observed_at = unit->probing ? unit_evidence_asked_at(unit) : USEC_INFINITY,
                     .after_logins = waits_for_logins(changes, unit),
-                    .external_cause = cause && cause->config->external,
+                    .external_cause = external,
+                    .cut_off = cut_off,
                 });
 }
 
@@ -61,6 +84,8 @@ ChangeView changes_view(const Daemon *daemon)
                  boot_is_ready(daemon->places),
         .admission_asked = changes->admission_asked,
         .storage_low = model_short_of_space(daemon->model),
+        .going_to_sleep = daemon->model->circumstances.sleeping,
+        .uninspected = !reports_boot_was_inspected(daemon),
     };
 }
 
@@ -125,7 +150,7 @@ static void advance(Daemon *daemon)
         return;
 
     _cleanup_(change_view_done) ChangeView view = changes_view(daemon);
-    if (changer_is_busy(&changes->changer))
+    if (changer_is_busy(&changes->changer) || changer_watches_repairs(&changes->changer))
         VECTOR_FOREACH(unit, daemon->model->units)
             add_unit(changes, &view, *unit);
 
@@ -133,6 +158,7 @@ static void advance(Daemon *daemon)
     if (!daemon->model->circumstances.shutting_down)
         changer_advance(&changes->changer, &view);
 
+    changes->seen_seq = daemon->state.seq;
     look_around(daemon);
     start_steps(true, daemon);
     if (daemon->state.seq != seq)
@@ -159,8 +185,16 @@ Changer *changes_changer(Daemon *daemon)
 
 void changes_settle(Daemon *daemon, bool tick)
 {
-    if (tick)
+    const Changes *changes = daemon->changes;
+
+    if (tick ||
+        (changes->seen_seq != daemon->state.seq && changer_watches_repairs(&changes->changer)))
         advance(daemon);
+}
+
+void changes_resumed(Daemon *daemon)
+{
+    changer_resumed(changes_changer(daemon));
 }
 
 static void on_probe_wanted(const char *id, usec_t since, void *userdata)

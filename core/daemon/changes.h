@@ -5,6 +5,7 @@
 void changes_start(Daemon *daemon);
 /* Runs after the model has settled. */
 void changes_settle(Daemon *daemon, bool tick);
+void changes_resumed(Daemon *daemon);
 void changes_reload(Daemon *daemon);
 void changes_stop(Daemon *daemon);
 

@@ -124,6 +124,11 @@ void inspection_advance(Inspection *inspection)
                                     on_agent_done, inspection);
 }
 
+bool inspection_has_looked(const Inspection *inspection)
+{
+    return inspection->looked || inspection->complete;
+}
+
 json_t *inspection_describe(const Inspection *inspection, ExitStatus *ret_status)
 {
     const StoreStatus *journal = store_status(inspection->daemon->store);

@@ -11,4 +11,6 @@ void inspection_free(Inspection *inspection);
 
 /* Does whatever is due. */
 void inspection_advance(Inspection *inspection);
+/* Whether the closure has had its first check, or needs none. */
+bool inspection_has_looked(const Inspection *inspection);
 json_t *inspection_describe(const Inspection *inspection, ExitStatus *ret_status);

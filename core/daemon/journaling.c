@@ -137,6 +137,14 @@ int journaling_open(Daemon *daemon)
     return r;
 }
 
+/* Their delivery may be recorded beyond the damage, and each start would then repeat them. This
+ * reaches no disk, so those that were never delivered are sent after a recovery. */
+static void set_aside_notices(Daemon *daemon)
+{
+    while (daemon->state.notices.n > 0)
+        RECORD(&daemon->sink, RECORD_NOTICE_CLOSED, .id = daemon->state.notices.items[0]->id);
+}
+
 bool journaling_start(Daemon *daemon)
 {
     bool knew_a_boot = daemon->state.boot_id;
@@ -148,6 +156,8 @@ bool journaling_start(Daemon *daemon)
                                         clock_now(CLOCK_BOOTTIME), clock_now(CLOCK_REALTIME));
     RECORD(&daemon->sink, RECORD_DAEMON_STARTED, .version = PACKAGE_VERSION,
            .fingerprint = daemon->config->fingerprint, .detail = detail);
+    if (store_status(daemon->store)->health == STORE_INTEGRITY)
+        set_aside_notices(daemon);
     return daemon->new_boot && knew_a_boot;
 }
 

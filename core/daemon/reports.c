@@ -115,6 +115,11 @@ void reports_tick(Daemon *daemon)
     inspection_advance(daemon->reports->inspection);
 }
 
+bool reports_boot_was_inspected(const Daemon *daemon)
+{
+    return inspection_has_looked(daemon->reports->inspection);
+}
+
 void reports_reload(Daemon *daemon)
 {
     health_request_profile(daemon_model(daemon));

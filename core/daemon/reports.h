@@ -6,3 +6,6 @@ void reports_start(Daemon *daemon);
 void reports_tick(Daemon *daemon);
 void reports_reload(Daemon *daemon);
 void reports_stop(Daemon *daemon);
+
+/* Whether the boot has been checked against its closure, or has none. */
+bool reports_boot_was_inspected(const Daemon *daemon);

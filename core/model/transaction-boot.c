@@ -48,10 +48,12 @@ static void admit(Changer *changer, const ChangeView *view, const Transaction *t
     else if (finding)
         transaction_fail(changer, transaction, false, "not admitted: Integrity failure: %s",
                          finding->detail);
-    else if (view->admission_asked && !judgement.worst)
+    else if (view->admission_asked && !judgement.worst && !view->uninspected)
         MOVE(changer, transaction, TXN_AWAITING_BOOT, STEP_ADMIT);
     else if (now >= state->changes.surveyed_at + changer->times.ready_timeout)
-        transaction_fail(changer, transaction, false, "not admitted in time: %s", health);
+        transaction_fail(changer, transaction, false, "not admitted in time: %s",
+                         view->uninspected ? "the boot could not be checked against its closure"
+                                           : health);
 }
 
 void changer_await_boot(Changer *changer, const ChangeView *view, const Transaction *transaction)
@@ -100,19 +102,31 @@ static bool checkpoint_reached(Changer *changer, const ChangeView *view,
     return !ret->worst || ret->failing || now >= changer->checkpoint_at + changer->times.timeout;
 }
 
-/* A repair is evidence against the candidate even if it worked. */
-static const char *repaired_since_admission(const State *state, const ChangeView *view,
-                                            const Transaction *transaction)
+bool changer_watches_repairs(const Changer *changer)
+{
+    const Transaction *transaction = change_state_open(&changer->sink->state->changes);
+
+    return transaction && transaction->state == TXN_PROMOTED && transaction->step == STEP_NONE &&
+           !transaction->reason;
+}
+
+/* A repair is evidence against the candidate even if it worked. It is noted at once, as the unit
+ * may be suppressed or removed by the checkpoint. The note need not be a decisive field: only this
+ * boot decides from it. */
+static void note_repair(Changer *changer, const ChangeView *view, const Transaction *transaction)
 {
     VECTOR_FOREACH(unit, view->units) {
-        const UnitState *memory = map_get(&state->units, unit->id);
+        const UnitState *memory = map_get(&changer->sink->state->units, unit->id);
 
         if (!unit->external_cause && memory && memory->repair.id != 0 &&
             memory->repair.started_at >= transaction->admitted_at &&
-            !transaction_excuses(transaction, unit->id))
-            return unit->id;
+            !transaction_excuses(transaction, unit->id)) {
+            _cleanup_free_ char *reason = xasprintf("%s needed a repair", unit->id);
+
+            MOVE(changer, transaction, TXN_PROMOTED, STEP_NONE, .reason = reason);
+            return;
+        }
     }
-    return NULL;
 }
 
 bool changer_checkpoint_is_due(const Changer *changer)
@@ -136,17 +150,17 @@ void changer_confirm(Changer *changer, const ChangeView *view, const Transaction
 {
     Judgement judgement;
 
+    if (changer_watches_repairs(changer))
+        note_repair(changer, view, transaction);
     if (!changer_checkpoint_is_due(changer) ||
         !checkpoint_reached(changer, view, transaction, &judgement))
         return;
 
-    const char *repaired = repaired_since_admission(changer->sink->state, view, transaction);
     _cleanup_free_ char *health = judgement_describe(&judgement);
     if (!was_booted(changer, transaction->generation))
         transaction_fail(changer, transaction, false, "not confirmed: it is not what was booted");
-    else if (repaired)
-        transaction_fail(changer, transaction, false, "not confirmed: %s needed a repair",
-                         repaired);
+    else if (transaction->reason)
+        transaction_fail(changer, transaction, false, "not confirmed: %s", transaction->reason);
     else if (judgement.worst)
         transaction_fail(changer, transaction, false, "not confirmed: %s", health);
     else

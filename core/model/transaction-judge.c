@@ -10,7 +10,8 @@ usec_t changer_patience(const Changer *changer)
 
 static bool counts(const Transaction *transaction, const UnitHealth *unit)
 {
-    if (unit->external_cause)
+    /* An outage that keeps even a refusal from arriving may well be the live change's doing. */
+    if (unit->external_cause && !(unit->cut_off && transaction && !transaction->boot))
         return false;
     return !transaction || !((transaction->state == TXN_AWAITING_BOOT && unit->after_logins) ||
                              transaction_excuses(transaction, unit->id));
@@ -22,6 +23,7 @@ Judgement changer_judge(Changer *changer, const ChangeView *view, const Transact
     usec_t retry = MIN(changer->times.tick, USEC_PER_SEC), now = changer->sink->now.clock;
     Judgement judgement = {0};
 
+    since = MAX(since, changer->resumed_at);
     VECTOR_FOREACH(unit, view->units) {
         bool heard = unit->observed_at >= since;
 

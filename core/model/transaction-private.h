@@ -26,7 +26,8 @@ typedef struct Judgement {
     const UnitHealth *worst;   /* That, or else the first that is not known to pass. */
 } Judgement;
 
-/* Counts only evidence from since onwards, and asks for what it lacks. transaction may be NULL. */
+/* Counts only evidence from since onwards and after any suspend, and asks for what it lacks.
+ * transaction may be NULL. */
 Judgement changer_judge(Changer *changer, const ChangeView *view, const Transaction *transaction,
                         usec_t since);
 /* A clause about the worst unit, which the caller frees. */

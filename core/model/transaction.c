@@ -213,7 +213,14 @@ void changer_finish_step(Changer *changer, uint64_t id, const StepResult *result
 
 static bool waited(const Changer *changer, const Transaction *transaction, usec_t limit)
 {
-    return changer->sink->now.clock >= usec_add(transaction->moved_at, limit);
+    return changer->sink->now.clock >=
+           usec_add(MAX(transaction->moved_at, changer->resumed_at), limit);
+}
+
+void changer_resumed(Changer *changer)
+{
+    changer->resumed_at = changer->sink->now.clock;
+    changer->healthy_since = changer->checkpoint_at = 0;
 }
 
 static void leave_built(Changer *changer, const ChangeView *view, const Transaction *transaction)
@@ -382,9 +389,9 @@ void changer_advance(Changer *changer, const ChangeView *view)
     const Transaction *transaction = change_state_open(changes);
     usec_t lease = changer->times.lease;
 
-    if (transaction && transaction->step == STEP_NONE)
+    if (transaction && transaction->step == STEP_NONE && !view->going_to_sleep)
         decide(changer, view, transaction);
-    if (!changer->watchdog)
+    if (!changer->watchdog && !view->going_to_sleep)
         changer_mark_known_good(changer, view);
     if (transaction && transaction_needs_lease(transaction) &&
         transaction->until <= changer->sink->now.clock + lease - lease / 3)

@@ -23,6 +23,7 @@ typedef struct UnitHealth {
     usec_t observed_at;  /* When its oldest evidence was asked for. */
     bool after_logins;   /* It cannot start until a boot has been admitted. */
     bool external_cause; /* Its failure is diagnosed to an external unit. */
+    bool cut_off;        /* And this machine cannot reach that unit at all. */
 } UnitHealth;
 
 typedef struct ChangeView {
@@ -30,6 +31,8 @@ typedef struct ChangeView {
     bool ready;           /* The boot has reached planarian-ready.target. */
     bool admission_asked; /* So after_logins is known. */
     bool storage_low;     /* The journal's or the store's filesystem is below its threshold. */
+    bool going_to_sleep;  /* Services and the network may be down for that alone. */
+    bool uninspected;     /* The boot has not been checked against its closure. */
 } ChangeView;
 
 /* For a view that owns its units' strings. */
@@ -55,6 +58,7 @@ typedef struct Changer {
     void *userdata;
 
     /* Forgotten in a crash. */
+    usec_t resumed_at;
     usec_t healthy_since;
     usec_t checkpoint_at;
     bool checkpoint_over;
@@ -82,8 +86,12 @@ void changer_take_over(Changer *changer, const char *cause);
 void changer_advance(Changer *changer, const ChangeView *view);
 void changer_finish_step(Changer *changer, uint64_t agent, const StepResult *result);
 
-/* Whether changer_advance() has anything to do, and needs the view's units to do it. */
+/* After a suspend, the units are probed afresh and get all their time again. */
+void changer_resumed(Changer *changer);
+
+/* Under either, changer_advance() needs the view's units: often, or whenever a repair starts. */
 bool changer_is_busy(const Changer *changer);
+bool changer_watches_repairs(const Changer *changer);
 
 /* The step that an agent runs, or STEP_NONE if it is not one of ours. */
 Step agent_step(const AgentState *agent);

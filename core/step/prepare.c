@@ -1,7 +1,8 @@
 /* core/step/prepare.c: the steps that leave the running system alone.
  *
  * Under the site's directory, staged/TRANSACTION is an override on its way to being built,
- * built/TRANSACTION the result, and overrides/ID the override that a generation was built from. */
+ * built/TRANSACTION the result, and overrides/ID the override that a generation was built from or
+ * ran with: a dangling link if it ran with none. */
 #include <fcntl.h>
 #include <libgen.h>
 #include <stdio.h>
@@ -100,14 +101,19 @@ static int build_override(Job *job, Generation **ret)
     return 0;
 }
 
-/* Going back to the base later must bring back its override too. */
+/* Going back to the base later must bring back its override too, or the lack of one. */
 static int keep_base_override(Job *job, const Generation *base)
 {
     const char *live = job_text(job, "override_file");
     _cleanup_free_ char *kept = job_path(job, "overrides", base->id);
 
-    return live && access(live, F_OK) == 0 && access(kept, F_OK) < 0 ? copy_override(live, kept)
-                                                                     : 0;
+    if (!live || access(kept, F_OK) == 0)
+        return 0;
+    if (access(live, F_OK) == 0)
+        return copy_override(live, kept);
+    if (symlink("none", kept) < 0 && errno != EEXIST)
+        return log_error_errno(errno, "Cannot create %s", kept);
+    return file_sync_parent(kept);
 }
 
 /* Or a good change would be activated, and then reverted for want of a place for its override. */

@@ -1,9 +1,11 @@
 /* core/step/switch.c: the steps that change what the machine runs or boots. */
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/log.h"
+#include "base/strv.h"
 #include "core/step/steps.h"
 
 static int load(const Job *job, const char *key, Generation **ret)
@@ -50,23 +52,6 @@ int step_promote(Job *job)
     return job->site.backend->promote(&job->site, generation);
 }
 
-int step_commit(Job *job)
-{
-    _cleanup_free_ char *pending = pending_override(job);
-    const char *live = job_text(job, "override_file");
-
-    int r = json_get_boolean(job->request, "boot") ? step_promote(job) : 0;
-    if (r < 0 || !pending)
-        return r;
-    if (rename(pending, live) < 0)
-        return errno == ENOENT ? 0 : log_error_errno(errno, "Cannot replace %s", live);
-
-    /* Past the rename, a revert would leave the candidate's override in place. */
-    if ((r = file_sync_parent(live)) < 0)
-        log_warning_errno(r, "Cannot make %s durable", live);
-    return 0;
-}
-
 static int publish(const Job *job, Loader *loader, const Generation *generation)
 {
     return generation_publish(&job->site, loader, generation);
@@ -104,6 +89,54 @@ int step_publish(Job *job)
 int step_admit(Job *job)
 {
     return with_loader(job, NULL, admit);
+}
+
+static int give_back(const Job *job, Loader *loader, const Generation *generation)
+{
+    _cleanup_strv_ char **undone = job_list(json_object_get(job->request, "undone"));
+
+    return loader_give_back(loader, undone, job_text(job, "entry_before_undone"));
+}
+
+/* A generation without a kernel has no entry to become the default, so a rollback to one takes
+ * the default from the generations that it undoes. */
+static int commit_default(Job *job)
+{
+    _cleanup_(generation_freep) Generation *generation = NULL;
+
+    if (json_get_boolean(job->request, "boot"))
+        return step_promote(job);
+    if (!job_text(job, "entry_before_undone"))
+        return 0;
+
+    int r = load(job, "generation", &generation);
+    return r < 0 || generation->kernel ? r : with_loader(job, NULL, give_back);
+}
+
+static int commit_override(const Job *job)
+{
+    _cleanup_free_ char *pending = pending_override(job);
+    _cleanup_free_ char *id = generation_id(job_text(job, "generation"));
+    _cleanup_free_ char *kept = job_path(job, "overrides", id);
+    const char *live = job_text(job, "override_file");
+    struct stat st;
+
+    if (!live)
+        return 0;
+    bool ran_with_none = lstat(kept, &st) == 0 && S_ISLNK(st.st_mode);
+    if ((ran_with_none ? unlink(live) : rename(pending, live)) < 0)
+        return errno == ENOENT ? 0 : log_error_errno(errno, "Cannot replace %s", live);
+
+    /* Past the rename, a revert would leave the candidate's override in place. */
+    int r = file_sync_parent(live);
+    if (r < 0)
+        log_warning_errno(r, "Cannot make %s durable", live);
+    return 0;
+}
+
+int step_commit(Job *job)
+{
+    return commit_default(job) ?: commit_override(job);
 }
 
 /* Needs nothing of the candidate, which may be gone, and undoes as much as it can. */

@@ -116,6 +116,30 @@ SCENARIO(old_and_external_failures_are_not_blamed_on_a_change)
     instance_stop(daemon);
 }
 
+SCENARIO(a_change_that_cuts_the_machine_off_is_reverted, .needs_root = true)
+{
+    const char *connect = "ip address replace 10.1.0.1/32 dev lo";
+
+    generations_prepare(NULL, NULL);
+    write_text("config/units.d/more.yaml",
+               "units:\n"
+               "  service:external:db: {probes: {up: {tcp: '10.1.0.1:8081'}}}\n"
+               "  service:app:\n"
+               "    requires: service:external:db\n"
+               "    probes: {up: {http: 'http://10.1.0.1:8081/'}}\n");
+    make_generation("base", 200, connect);
+    make_generation("cuts", 200, "ip address del 10.1.0.1/32 dev lo");
+    must("%s", connect);
+    server_start("health 10.1.0.1:8081");
+
+    pid_t daemon = instance_start();
+    await_status("service:app", "running");
+    expect_contains(run("planarian apply cuts").out, "service:external:db cannot be reached");
+    expect_text(last_state(), "Reverted");
+    await_status("service:app", "running");
+    instance_stop(daemon);
+}
+
 /* The external unit's probe is slow and rare, so the service is seen to fail well before it. */
 SCENARIO(a_change_is_not_blamed_before_the_dependencies_have_answered)
 {
@@ -167,6 +191,21 @@ SCENARIO(an_override_is_promoted_only_with_its_generation)
     eventually(30, streq(must("find state/generations/staged state/generations/built "
                               "-mindepth 1 -maxdepth 1 | wc -l"),
                          "1"));
+    instance_stop(daemon);
+}
+
+SCENARIO(a_rollback_removes_an_override_that_was_not_there)
+{
+    pid_t daemon = generations_start(NULL, NULL);
+
+    write_text("one", "echo one >live\n");
+    must("planarian apply --override one && planarian gc && planarian rollback");
+    expect(access("state/override", F_OK) < 0);
+
+    /* One that a person has put there since belongs to what runs. */
+    write_text("state/override", "by hand\n");
+    must("planarian apply base && planarian apply --override one && planarian rollback");
+    expect_text(read_text("state/override"), "by hand\n");
     instance_stop(daemon);
 }
 

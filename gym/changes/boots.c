@@ -1,10 +1,7 @@
 /* Changes that need a boot. The instance has a GRUB of its own, and a boot is a new boot id. */
 #include <signal.h>
-#include <sys/socket.h>
 
-#include "base/file.h"
 #include "base/strv.h"
-#include "core/api/protocol.h"
 #include "gym/changes/bed.h"
 
 #define BOOT_SETTINGS "boot: {confirm_after: 1s}"
@@ -27,14 +24,25 @@ static pid_t start(void)
 }
 
 /* The generation is NULL for the distribution's own entry. */
-static pid_t boot_into(pid_t daemon, const char *generation)
+static void change_boot(const char *generation)
 {
-    finish(daemon, SIGKILL);
     write_text("proc/cmdline", "root=/dev/vda %s%s\n", generation ? "planarian.generation=" : "",
                generation ? generation_path(generation) : "");
     must("id=$(mktemp -p .); cat /proc/sys/kernel/random/uuid >$id; "
          "mount --bind $id /proc/sys/kernel/random/boot_id");
+}
+
+static pid_t boot_into(pid_t daemon, const char *generation)
+{
+    finish(daemon, SIGKILL);
+    change_boot(generation);
     return instance_start();
+}
+
+/* Whether the default or the next boot is planarian's to choose. */
+static bool has_own_default(void)
+{
+    return run("grep -E '^planarian_(once|default)=.' boot/grub/planarian/env").status == 0;
 }
 
 static bool has_entry(const char *name)
@@ -87,17 +95,48 @@ SCENARIO(a_new_kernel_is_known_good_only_after_a_boot, .needs_root = true)
     instance_stop(daemon);
 }
 
-/* "planarian admit" would first wait for systemd to be checked against the closure. */
-static void ask_for_admission(void)
+SCENARIO(a_rollback_gives_the_boot_default_back, .needs_root = true)
 {
-    static const char request[] = "{\"method\": \"admission\"}\n";
-    _cleanup_close_ int fd = socket(AF_UNIX, SOCK_STREAM, 0);
-    Buffer reply = {0};
+    pid_t daemon = start();
 
-    expect(api_socket_connect(fd, "run/socket") == 0 &&
-           fd_write_all(fd, request, strlen(request)) == 0);
-    fd_read_all(fd, 4096, &reply);
-    expect_contains(buffer_text(&reply), "pending");
+    make_generation("better", 200, NULL);
+    make_bootable("better");
+    must("planarian apply good && planarian apply better");
+    must("planarian rollback --to accepted_baseline");
+    expect(!has_own_default() && !has_entry("good") && !has_entry("better"));
+
+    /* Merely applying a generation that brings no kernel leaves the kernel as it is. */
+    must("planarian apply good && planarian apply base");
+    expect(has_own_default() && has_entry("good"));
+    instance_stop(daemon);
+}
+
+SCENARIO(a_repair_counts_against_a_candidate_though_its_unit_is_removed, .needs_root = true)
+{
+    pid_t daemon = start();
+
+    must("sed -i 's/after: 1s/after: 1h/' config/planarian.yaml && planarian apply --boot good");
+    daemon = boot_into(daemon, "good");
+    must("planarian admit && planarian repair service:web && rm config/units.d/units.yaml");
+    must("sed -i 's/after: 1h/after: 1s/' config/planarian.yaml && planarian reload");
+    await_state("Reverted");
+    expect_contains(json_get_string(last_transaction(), "reason"), "service:web needed a repair");
+    instance_stop(daemon);
+}
+
+/* There is no systemd here to say what started early. */
+SCENARIO(a_boot_that_cannot_be_checked_against_its_closure_is_not_admitted, .needs_root = true)
+{
+    pid_t daemon = start();
+
+    write_text("good/closure", "/usr\n");
+    must("sed -i 's/^boot: {/&ready_timeout: 3s, /' config/planarian.yaml");
+    must("planarian apply --boot good");
+    daemon = boot_into(daemon, "good");
+    Run refused = run("planarian admit");
+    expect(refused.status == 2);
+    expect_contains(refused.out, "could not be checked against its closure");
+    instance_stop(daemon);
 }
 
 /* Adds a system to a Nix store of the scenario's own. It logs what it is asked to do. */
@@ -137,13 +176,17 @@ SCENARIO(a_nix_system_gets_the_profile_only_once_it_is_confirmed, .needs_root = 
     expect_text(must("realpath nix/var/profiles/system"), old);
 
     must("ln -s %s run/booted-system && ln -s %s run/current-system", new, new);
-    daemon = boot_into(daemon, NULL);
-    ask_for_admission();
+    finish(daemon, SIGKILL);
+    change_boot(NULL);
+    /* As planarian-inspect leaves it where there is a systemd to ask. */
+    write_text("run/closure.json", "{\"boot_id\": \"%s\", \"complete\": true, \"findings\": {}}",
+               must("tr -d - </proc/sys/kernel/random/boot_id"));
+    daemon = instance_start();
+    must("planarian admit");
     await_state("Committed");
     expect_text(must("realpath nix/var/profiles/system"), new);
     expect_text(read_text("switches"), "new boot\n");
-    /* Neither the default nor the next boot is planarian's to choose any more. */
-    expect(run("grep -E '^planarian_(once|default)=.' boot/grub/planarian/env").status == 1);
+    expect(!has_own_default());
     instance_stop(daemon);
 }
 

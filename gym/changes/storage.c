@@ -169,3 +169,26 @@ SCENARIO(a_full_btrfs_collects_or_says_that_it_cannot, .needs_root = true)
     }
     instance_stop(daemon);
 }
+
+/* A reflink copy takes the journal's reservation away, so only the sentinel can be written. */
+SCENARIO(a_change_that_cannot_be_recorded_says_so_and_is_reverted_once_resolved, .needs_root = true)
+{
+    volume_mount("mkfs.xfs -q", 300);
+    gate_steps();
+    hold_step("activate");
+
+    pid_t daemon = generations_start(NULL, NULL), client = spawn("planarian apply good >said");
+    await_step("activate");
+    must("cp --reflink=always state/journal/journal state/copy");
+    volume_fill();
+    release_step("activate");
+    expect(finish(client, 0) == 2);
+    expect_contains(read_text("said"), "planarian resolve journal");
+    expect_text(mutation_status(), "blocked");
+
+    volume_unfill();
+    eventually(30, run("planarian resolve journal --manual-repaired").status == 0);
+    await_state("Reverted");
+    expect_text(read_text("live"), "base\n");
+    instance_stop(daemon);
+}

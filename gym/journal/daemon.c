@@ -91,6 +91,21 @@ SCENARIO(damage_stops_mutation_until_recovery_and_release)
     must("planarian journal verify");
 }
 
+SCENARIO(damage_repeats_no_notice_that_was_delivered_beyond_it)
+{
+    pid_t daemon = start_app("touch up");
+
+    must("rm up");
+    eventually(30, notice_count("resolved") == 1);
+    instance_stop(daemon);
+    flip_a_bit_in("IncidentOpened");
+
+    daemon = instance_start();
+    eventually(30, strstr(read_text("notices"), "Integrity failure"));
+    expect(count_text(read_text("notices"), "service:app\"") == 2);
+    instance_stop(daemon);
+}
+
 SCENARIO(a_lost_file_is_an_integrity_failure_and_never_a_fresh_start)
 {
     expect(run("planarian journal verify").status == 66);

@@ -63,6 +63,8 @@ void dial_report_failure(Attempt *attempt, const char *target, int error)
         reason = "its queue of connections is full";
     if (error == EACCES && *target == '/')
         reason = "Permission denied; list the socket's group under the probe's groups";
+    if (error == ENETUNREACH || error == ENETDOWN || error == EHOSTUNREACH)
+        attempt->result.fault = FAULT_UNREACHABLE;
     attempt_finish(attempt, socket_error_outcome(error), "cannot connect to %s: %s", target,
                    reason);
 }

@@ -103,6 +103,13 @@ static void answer(Rig *rig, bool grant)
                      0);
 }
 
+static void wake_after_an_hour(Rig *rig)
+{
+    rig->sink.now.clock += USEC_PER_HOUR;
+    rig->view.going_to_sleep = false;
+    changer_resumed(&rig->changer);
+}
+
 static void act(Rig *rig, const char *word)
 {
     static const char *const outcomes[] = {"ok", "fail", "nospace", "killed", "lost"};
@@ -142,6 +149,16 @@ static void act(Rig *rig, const char *word)
         unit->after_logins = true;
     else if (streq(word, "outage") || streq(word, "outage-over"))
         unit->external_cause = streq(word, "outage");
+    else if (streq(word, "cut-off"))
+        unit->external_cause = unit->cut_off = true;
+    else if (streq(word, "suppress"))
+        rig->view.units.n = 0;
+    else if (streq(word, "doze"))
+        rig->view.going_to_sleep = true;
+    else if (streq(word, "wake"))
+        wake_after_an_hour(rig);
+    else if (streq(word, "uninspected") || streq(word, "inspected"))
+        rig->view.uninspected = streq(word, "uninspected");
     else if (streq(word, "ready") || streq(word, "unready"))
         rig->view.ready = streq(word, "ready");
     else if (streq(word, "low"))
@@ -221,6 +238,11 @@ static const struct {
     {"nor one that an outage caused", "sick outage " CHECKING "outage-over +31 ok ok",
      CHECKED "Promoted Committed"},
     {"an outage is not blamed", CHECKING "sick outage +31 ok ok", CHECKED "Promoted Committed"},
+    {"a lost network is", CHECKING "sick cut-off +10 healthy ok", CHECKED REVERTED},
+    {"unless it was lost before", "sick cut-off " PROMOTED "ok", CHECKED "Promoted Committed"},
+    {"a suspend is no failure", CHECKING "doze sick +20 doubtful wake +20 healthy +31 ok ok",
+     CHECKED "Promoted Committed"},
+    {"nor is it time spent healthy", CHECKING "+20 wake +29 idle", BUILT "Activating Checking"},
     {"a unit that is starting is waited for", "doubtful apply ok ok +9 idle healthy ok sick +10",
      CHECKED "Reverting"},
     {"units are probed before Reverted", CHECKING "sick +10 silent healthy ok +5",
@@ -276,12 +298,18 @@ static const struct {
     {"another entry was booted", AWAITING "unready boot/old ok", AWAITED REVERTED},
     {"a failing service", ON_TRIAL "unready sick admit +10 ok", AWAITED REVERTED},
     {"the network is late", ON_TRIAL "doubtful admit +20 idle healthy ok", AWAITED "Promoted"},
+    {"or never comes", ON_TRIAL "sick cut-off admit ok", AWAITED "Promoted"},
+    {"the closure is checked first", ON_TRIAL "uninspected admit +20 idle inspected ok",
+     AWAITED "Promoted"},
+    {"or nothing is admitted", ON_TRIAL "uninspected admit +300 ok", AWAITED REVERTED},
     {"a hang", ON_TRIAL "doubtful admit +300 ok", AWAITED REVERTED},
     {"nobody asks for admission", ON_TRIAL "+299 idle +1 ok", AWAITED REVERTED},
     {"later units are left to confirmation", ON_TRIAL "sick after-logins admit ok +600 ok",
      AWAITED "Promoted " REVERTED},
     {"admission happens once", ON_TRIAL "boot/new ok", AWAITED REVERTED},
     {"a repair is evidence", ADMITTED "repair +600 ok", AWAITED "Promoted " REVERTED},
+    {"whatever becomes of the unit", ADMITTED "repair suppress crash +599 idle +1 ok",
+     AWAITED "Promoted " REVERTED},
     {"a repair before admission is not", "repair " ADMITTED "+600 ok",
      AWAITED "Promoted Committed"},
     {"a crash before confirmation", ADMITTED "crash +600 ok", AWAITED "Promoted Committed"},
