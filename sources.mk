@@ -643,6 +643,11 @@ EXTRA_DIST = \
 	packages/run.txt \
 	packages/test.txt \
 	packages/vm.txt \
+	tests/coverage/counters.c \
+	tests/coverage/counters.ld \
+	tests/coverage/report \
+	tests/coverage/run \
+	tests/coverage/table.awk \
 	tests/fixtures/format-1/state/journal/checkpoint \
 	tests/fixtures/format-1/state/journal/journal \
 	tests/simulate

@@ -59,11 +59,15 @@ static bool manager_listens(void)
 
 void nspawn_start(void)
 {
-    container = spawn("env SYSTEMD_NSPAWN_UNIFIED_HIERARCHY=1 systemd-nspawn --quiet --boot -D %s "
-                      "--machine=guest --register=no --keep-unit --capability=CAP_NET_ADMIN "
-                      "--resolv-conf=off --timezone=off --link-journal=no --console=read-only -- "
-                      "systemd.show_status=no systemd.getty_auto=no systemd.unit=multi-user.target",
-                      nspawn_path("/"));
+    /* In a coverage build, the guest's programs count in the same files as the rest. */
+    const char *counters = getenv("PLANARIAN_COUNTERS");
+
+    container =
+        spawn("env SYSTEMD_NSPAWN_UNIFIED_HIERARCHY=1 systemd-nspawn --quiet --boot -D %s "
+              "--machine=guest --register=no --keep-unit --capability=CAP_NET_ADMIN "
+              "--resolv-conf=off --timezone=off --link-journal=no --console=read-only %s -- "
+              "systemd.show_status=no systemd.getty_auto=no systemd.unit=multi-user.target",
+              nspawn_path("/"), counters ? xasprintf("--bind='%s'", counters) : "");
 }
 
 void nspawn_boot(void)
