@@ -1,6 +1,5 @@
 /* gym/conditions/hardware.c: udev, the battery, sleep and cgroup v2, which need a kernel of their
  * own. */
-#include <signal.h>
 #include <stdio.h>
 
 #include "gym/beds/qemu.h"
@@ -119,14 +118,19 @@ QEMU_SCENARIO(devices_battery_and_sleep)
                json_object_get(qemu_json("planarian incidents --all --json"), "incidents")) == 0);
 }
 
+static const char *result_of(const char *probe, const char *member)
+{
+    json_t *answer = qemu_json("planarian probe run --json service:greedy/%s", probe);
+
+    printf("%s: %s\n", probe, json_dumps(answer, 0));
+    return json_get_string(json_array_get(json_object_get(answer, "results"), 0), member);
+}
+
 /* The number after that word in what a probe printed. */
 static long reported(const char *probe, const char *word)
 {
-    json_t *answer = qemu_json("planarian probe run --json service:greedy/%s", probe);
-    const char *output =
-        json_get_string(json_array_get(json_object_get(answer, "results"), 0), "output");
+    const char *output = result_of(probe, "output");
 
-    printf("%s: %s\n", probe, json_dumps(answer, 0));
     expect_contains(output, word);
     return strtol(strstr(output, word) + strlen(word), NULL, 10);
 }
@@ -147,7 +151,7 @@ QEMU_SCENARIO(sandbox_limits_and_an_unannounced_sleep)
                "    print('percent', int((time.process_time() - used) * 10))\n"
                "if sys.argv[1] == 'memory':\n"
                "    for _ in range(4): child(lambda: b'x' * (200 << 20))\n"
-               "    print('signal', os.WTERMSIG(os.wait()[1]))\n"
+               "    os.wait()\n"
                "if sys.argv[1] == 'processes':\n"
                "    try:\n"
                "        for n in range(400): os.posix_spawn('/bin/true', ['true'], {})\n"
@@ -167,7 +171,8 @@ QEMU_SCENARIO(sandbox_limits_and_an_unannounced_sleep)
     expect(qemu_run("grep -r '^nr_throttled [1-9]' --include cpu.stat "
                     "/sys/fs/cgroup/system.slice/planariad.service")
                .status == 0);
-    expect(reported("memory", "signal ") == SIGKILL);
+    /* The whole probe is killed, so that our limit is not taken for the service's failure. */
+    expect_text(result_of("memory", "outcome"), "error");
     expect_contains(qemu_must("dmesg"), "Memory cgroup out of memory");
     long started = reported("processes", "started ");
     expect(started > 200 && started < 256);
