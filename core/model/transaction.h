@@ -5,9 +5,7 @@
  * transaction as the subject; the caller runs that and reports to changer_finish_step(). */
 #pragma once
 #include "core/model/sink.h"
-
-/* The target of the incident that NoSpace opens. */
-#define STORAGE_TARGET "storage:generations"
+#include "core/targets.h"
 
 typedef enum Health {
     HEALTH_PASSING,

@@ -87,7 +87,7 @@ static int build_override(Job *job, Generation **ret)
     }
     setenv("PLANARIAN_OVERRIDE", staged, 1);
     setenv("PLANARIAN_OUT", out, 1);
-    int r = tool_run(argv, NULL);
+    int r = tool_run_configured(argv);
     if (r == 0)
         r = generation_load(job->site.backend, out, ret);
     /* Not every program says why it could not write. */
