@@ -441,6 +441,7 @@ tests_unit_SOURCES = \
 	tests/manifest/test-mistakes.c \
 	tests/manifest/test-window.c \
 	tests/model/seeds.h \
+	tests/model/test-evidence.c \
 	tests/model/test-healing.c \
 	tests/model/test-simulation.c \
 	tests/model/test-transaction-simulation.c \

@@ -137,6 +137,29 @@ SCENARIO(a_disk_that_fills_between_steps_ends_the_change, .needs_root = true)
     instance_stop(daemon);
 }
 
+SCENARIO(a_reservation_that_cannot_be_restored_fails_the_journals_unit, .needs_root = true)
+{
+    volume_mount("mkfs.ext4 -q -b 4096", 16);
+    instance_manifest("units: {device:fs-journal: {probes: {space: "
+                      "{filesystem: %s/state, min_free: 0}}}}",
+                      gym_home());
+
+    pid_t daemon = instance_start();
+    await_status("device:fs-journal", "running");
+    kill(daemon, SIGSTOP);
+    must("rm state/journal/checkpoint.spare");
+    volume_fill();
+    kill(daemon, SIGCONT);
+    must("planarian hold");
+    eventually(30, strstr(run("planarian status device:fs-journal").out, "reservation"));
+    expect_text(unit_status("device:fs-journal"), "failed");
+
+    volume_unfill();
+    must("planarian release");
+    await_status("device:fs-journal", "running");
+    instance_stop(daemon);
+}
+
 /* Or it would collect while the disk is still being filled. */
 static void fill_behind_its_back(pid_t daemon)
 {

@@ -124,7 +124,7 @@ NSPAWN_SCENARIO(asking_starts_nothing_and_the_reader_is_distrusted)
     eventually(30, !*reader_pid(alice));
 }
 
-NSPAWN_SCENARIO(a_game_defers_a_disruptive_repair)
+NSPAWN_SCENARIO(a_game_defers_a_disruptive_repair_and_a_routine_collection)
 {
     nspawn_write("/etc/systemd/system/audio.service",
                  "[Service]\nExecStartPre=touch /run/audio\nExecStart=sleep 600\n"
@@ -132,7 +132,10 @@ NSPAWN_SCENARIO(a_game_defers_a_disruptive_repair)
     nspawn_write("/etc/systemd/system/multi-user.target.d/audio.conf",
                  "[Unit]\nWants=audio.service\n");
     desk_start("units:\n  service:audio:\n    systemd: audio.service\n    disruptive: true\n"
-               "    probes: {ready: {file: /run/audio}}\n");
+               "    probes: {ready: {file: /run/audio}}\n"
+               "  device:fs-root: {probes: {space: {filesystem: /mnt, min_free: 1}}}\n");
+    nspawn_must("mount -t tmpfs -o size=64k none /mnt && echo 'gc: {command: rm /mnt/garbage}' "
+                ">>/etc/planarian/planarian.yaml && planarian reload");
     Login alice = login_graphical("alice");
     char *game = login_start(alice, "sleep 600");
 
@@ -141,13 +144,16 @@ NSPAWN_SCENARIO(a_game_defers_a_disruptive_repair)
     login_must(alice, GAMEMODE " RegisterGame i %s", game);
     eventually(30, foreground_is(alice, "gamemode"));
 
-    nspawn_must("rm /run/audio");
-    eventually(30, strstr(nspawn_run("planarian explain service:audio").out, "foreground"));
-    throughout(1, guest_status_is("service:audio", "degraded"));
+    nspawn_run("rm /run/audio; cat /dev/zero >/mnt/garbage");
+    eventually(30, strstr(nspawn_run("planarian explain service:audio").out, "foreground") &&
+                       strstr(nspawn_run("planarian explain device:fs-root").out, "foreground"));
+    throughout(1, guest_status_is("service:audio", "degraded") &&
+                      guest_status_is("device:fs-root", "failed"));
 
     login_must(alice, GAMEMODE " UnregisterGame i %s", game);
     eventually(30, foreground_is(alice, ""));
-    eventually(30, guest_status_is("service:audio", "running"));
+    eventually(30, guest_status_is("service:audio", "running") &&
+                       guest_status_is("device:fs-root", "running"));
 }
 
 /* None of these desktops runs in the bed: each is a stand-in for what its source says it offers.

@@ -24,8 +24,9 @@ NSPAWN_SCENARIO(greeter_ssh_and_console_expect_no_desktop)
 
     Login greeter = login_seated("bob", "greeter", "wayland");
     Login lock_screen = login_seated("bob", "lock-screen", "wayland");
+    Login background = login_seated("bob", "background", "unspecified");
     throughout(1, guest_status_is("service:any", "inactive"));
-    expect(!session_seen(greeter) && !session_seen(lock_screen));
+    expect(!session_seen(greeter) && !session_seen(lock_screen) && !session_seen(background));
 
     Login remote = login_ssh("alice");
     eventually(30, guest_status_is("service:any", "running"));

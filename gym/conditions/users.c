@@ -112,6 +112,21 @@ NSPAWN_SCENARIO(a_user_overrides_their_own_unit_and_is_named_for_it)
     expect_text(json_get_string(record, "session"), bob.id);
 }
 
+NSPAWN_SCENARIO(no_user_can_fill_the_journal)
+{
+    start_with_agent("");
+    Login alice = login_ssh("alice"), bob = login_ssh("bob");
+    char *hers = unit_of_user(AGENT, alice), *his = unit_of_user(AGENT, bob);
+
+    eventually(30, guest_status_is(hers, "running") && guest_status_is(his, "running"));
+    Run flood =
+        login_run(alice, "for i in $(seq 40); do planarian suppress %s || exit; done", hers);
+    expect(flood.status == 77);
+    expect_contains(flood.err, "Too many changes");
+    login_must(bob, "planarian suppress %s", his);
+    nspawn_must("planarian lift %s", hers);
+}
+
 NSPAWN_SCENARIO(a_peer_that_has_exited_has_no_session)
 {
     start_with_agent("");

@@ -207,6 +207,25 @@ SCENARIO(filesystem_probes, .needs_root = true)
                 {"filesystem: $HOME/absent", "fail", "No such file"});
 }
 
+/* The images are sparse, and allocating in them writes nothing. */
+static void mount_leaving(const char *name, const char *size, unsigned megabytes)
+{
+    mount_image(name, size, "mkfs.ext4 -q -m 0 -T largefile4 -O ^has_journal");
+    must("fallocate -l $(($(stat -fc %%a*%%S %1$s) - %2$u000000)) %1$s/ballast", name, megabytes);
+}
+
+SCENARIO(the_floor_is_two_gigabytes_or_a_twentieth, .needs_root = true)
+{
+    need_program("mkfs.ext4");
+    mount_leaving("small-low", "20GB", 1900);
+    mount_leaving("small", "20GB", 2100);
+    mount_leaving("large-low", "100GB", 4800);
+    mount_leaving("large", "100GB", 5200);
+    CHECK_CASES(
+        {"filesystem: $HOME/small-low", "fail", "less than"}, {"filesystem: $HOME/small", "pass"},
+        {"filesystem: $HOME/large-low", "fail", "less than"}, {"filesystem: $HOME/large", "pass"});
+}
+
 SCENARIO(btrfs_counts_no_inodes, .needs_root = true)
 {
     need_program("mkfs.btrfs");
@@ -216,9 +235,10 @@ SCENARIO(btrfs_counts_no_inodes, .needs_root = true)
                 {"filesystem: $HOME/volume, min_free_inodes: 1000", "pass"});
 }
 
-SCENARIO(a_read_only_remount_opens_and_closes_an_incident, .needs_root = true)
+SCENARIO(a_full_root_is_collected_but_a_read_only_one_is_not, .needs_root = true)
 {
-    must("mkdir disk && mount -t tmpfs none disk");
+    must("mkdir disk && mount -t tmpfs -o size=64k none disk");
+    instance_settings("gc: [{command: 'rm $PLANARIAN_HOME/disk/garbage'}]");
     instance_manifest("units: {device:fs-root: {cooling: 1s, probes: {space: {filesystem: %s/disk, "
                       "min_free: 1, timeout: 20s}}}}",
                       gym_home());
@@ -231,5 +251,10 @@ SCENARIO(a_read_only_remount_opens_and_closes_an_incident, .needs_root = true)
     expect(!strstr(must("planarian journal show --json"), "RepairStarted"));
     must("mount -o remount,rw disk");
     eventually(30, !incident_on("device:fs-root"));
+
+    run("cat /dev/zero >disk/garbage");
+    eventually(30, access("disk/garbage", F_OK) < 0);
+    await_status("device:fs-root", "running");
+    expect(!strstr(must("planarian journal show --json --kind CollectGarbage"), "emergency"));
     instance_stop(daemon);
 }

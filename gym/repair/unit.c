@@ -43,3 +43,17 @@ NSPAWN_SCENARIO(repairs_after_a_bus_restart_and_a_reexec_and_repairs_the_bus)
     eventually(30, bed_notices("resolved", "service:bus") == 1);
     expect(json_get_integer(incident_on("service:bus"), "repairs") == 1);
 }
+
+/* The tick is an hour, so only systemd's events can move anything. */
+NSPAWN_SCENARIO(a_death_waits_for_no_tick)
+{
+    web_service_write("web", 8080, "");
+    bed_start("web", "", "  service:web: {systemd: web.service}\n");
+    nspawn_must("sed -i 's/^tick: .*/tick: 1h/' /etc/planarian/planarian.yaml && "
+                "systemctl restart planariad");
+    await_status("service:web", "running");
+
+    nspawn_must("systemctl kill -s KILL web");
+    eventually(30, bed_notices("resolved", "service:web") == 1);
+    expect(starts_of("web") == 2);
+}
