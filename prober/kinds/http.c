@@ -300,7 +300,7 @@ static void hop_start(Attempt *attempt)
         return;
     if (!attempt->spec->unix_socket || http->foreign) {
         attempt->at_proxy = http->proxy;
-        dial_host(&http->dial, attempt, next->host, next->port, on_connected);
+        dial_host(&http->dial, attempt, next->host, next->port, true, on_connected);
     } else if (transfer_use_path(&http->transfer, attempt->spec->unix_socket))
         request_send(attempt);
 }

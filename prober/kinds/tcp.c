@@ -184,7 +184,7 @@ static void tcp_start(Attempt *attempt)
     else if (endpoint_split(target, &tcp->host, &port) < 0 || port == 0)
         attempt_finish(attempt, OUTCOME_ERROR, "%s is not HOST:PORT or a socket's path", target);
     else
-        dial_host(&tcp->dial, attempt, tcp->host, port, on_connected);
+        dial_host(&tcp->dial, attempt, tcp->host, port, false, on_connected);
 }
 
 static void tcp_release(Attempt *attempt)

@@ -2,6 +2,7 @@
  * stays silent is joined by the next, so that one dead address does not use up the deadline. */
 #include "prober/net/dial.h"
 
+#include <netinet/tcp.h>
 #include <poll.h>
 
 #include "base/file.h"
@@ -32,6 +33,11 @@ Outcome socket_error_outcome(int error)
     default:
         return OUTCOME_ERROR;
     }
+}
+
+void socket_acknowledge_promptly(int fd, bool promptly)
+{
+    setsockopt(fd, IPPROTO_TCP, TCP_QUICKACK, &(int){promptly}, sizeof(int));
 }
 
 void dial_cancel(Dial *dial)
@@ -108,6 +114,8 @@ static int route_connect(const Dial *dial, Route *route, Address *peer)
         return error;
     if (route->fd < 0) {
         route->fd = socket(peer->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+        if (route->fd >= 0 && dial->asks_first)
+            socket_acknowledge_promptly(route->fd, false);
         if (route->fd < 0 || connect(route->fd, &peer->any, peer->size) < 0)
             error = errno;
     }
@@ -209,9 +217,10 @@ static void on_addresses(Lookup *lookup, char **addresses)
     try_next(dial);
 }
 
-void dial_host(Dial *dial, Attempt *attempt, const char *host, uint16_t port, DialDone done)
+void dial_host(Dial *dial, Attempt *attempt, const char *host, uint16_t port, bool asks_first,
+               DialDone done)
 {
-    *dial = (Dial){attempt, host, port, done};
+    *dial = (Dial){attempt, host, port, done, asks_first};
     if (attempt->spec->network)
         lookup_host(&dial->lookup, attempt, host, on_addresses);
     else

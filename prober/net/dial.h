@@ -20,6 +20,7 @@ typedef struct Dial {
     const char *target; /* Borrowed until the dialling ends. */
     uint16_t port;      /* 0 for a path. */
     DialDone done;
+    bool asks_first;
 
     Lookup lookup;
     char **addresses;
@@ -29,9 +30,14 @@ typedef struct Dial {
     int error;
 } Dial;
 
-void dial_host(Dial *dial, Attempt *attempt, const char *host, uint16_t port, DialDone done);
+/* A caller that asks_first sends at once, and the handshake's last packet rides on what it sends.
+ * That spares the server a wake-up. Before it waits for the answer it must acknowledge promptly
+ * again, or a server that writes in pieces stalls for 40 ms. */
+void dial_host(Dial *dial, Attempt *attempt, const char *host, uint16_t port, bool asks_first,
+               DialDone done);
 void dial_path(Dial *dial, Attempt *attempt, const char *path, DialDone done);
 void dial_cancel(Dial *dial);
+void socket_acknowledge_promptly(int fd, bool promptly);
 
 /* What a socket's errno says about the target: a failure, a timeout, or nothing (an error). */
 Outcome socket_error_outcome(int error);

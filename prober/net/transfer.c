@@ -61,6 +61,8 @@ static int on_socket(CURL *curl, curl_socket_t fd, int what, void *event, void *
     uint32_t events = (what & CURL_POLL_IN ? EPOLLIN : 0) | (what & CURL_POLL_OUT ? EPOLLOUT : 0);
     int r = watch_set(event, fd, events, on_ready, NULL);
 
+    if (events & EPOLLIN)
+        socket_acknowledge_promptly(fd, true);
     if (r < 0 && transfer_of(curl))
         attempt_finish(transfer_of(curl)->peer.attempt, OUTCOME_ERROR,
                        "cannot wait for the answer: %s", strerror(-r));
