@@ -33,6 +33,9 @@ int journal_open(JournalIo *io, uint64_t size, JournalImage *image, Journal **re
     }
 
     int r = journal_read(io, image);
+    /* Else the whole file, which is mostly unused space, would count as the daemon's memory. */
+    if (file.io)
+        io->evict(io, file.handle);
     if (r < 0 && r != -ENOENT)
         return r;
 
