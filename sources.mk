@@ -487,6 +487,8 @@ gym_gym_SOURCES = \
 	gym/bench/cost.c \
 	gym/bench/death.c \
 	gym/bench/many-units.c \
+	gym/bench/median.c \
+	gym/bench/median.h \
 	gym/bench/meter.c \
 	gym/bench/meter.h \
 	gym/bench/stuck.c \

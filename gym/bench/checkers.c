@@ -77,8 +77,7 @@ static char *describe_for_planarian(const Load *load, Target target)
 
 static char *prepare_planarian(const Load *load)
 {
-    write_text("config/planarian.yaml", "tick: %us\nbuiltin_units: false\njournal: {size: 4MiB}\n",
-               load->seconds);
+    write_text("config/planarian.yaml", "tick: %us\nbuiltin_units: false\n", load->seconds);
     write_text("config/units.d/load.yaml", "units:\n%s",
                describe_all(load, describe_for_planarian));
     return "planariad";
@@ -160,13 +159,14 @@ static char *prepare_haproxy(const Load *load)
 
 static char *prepare_floor(const Load *load)
 {
-    const char *sort = load->commands ? "command"
-                       : load->https  ? "https"
-                       : load->http   ? "http"
-                                      : "tcp";
+    const char *sort = load->commands  ? "command"
+                       : load->https   ? "https"
+                       : load->libcurl ? "libcurl"
+                       : load->http    ? "http"
+                                       : "tcp";
 
-    return xasprintf("gym tool bare_loop %s %u", sort,
-                     load->commands ?: load->https ?: load->http ?: load->tcp);
+    return xasprintf("gym tool bare_loop %s %u %u", sort,
+                     load->commands ?: load->https ?: load->http ?: load->tcp, load->stuck);
 }
 
 Running checker_start(Checker checker, Load load)

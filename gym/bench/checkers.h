@@ -17,6 +17,7 @@ typedef struct Load {
     unsigned timeout;       /* In seconds; 10 if left out. */
     const char *stuck_host; /* 127.0.0.1 if left out. */
     const char *ca_file;    /* For planarian and blackbox_exporter. */
+    bool libcurl;           /* The floor leaves HTTP to libcurl. */
 } Load;
 
 typedef enum Checker {

@@ -35,13 +35,26 @@ static Cost measure_with_memory(Checker checker, Load load, double *memory)
     if (memory)
         *memory = checker_memory(running);
     checker_stop(running);
-    show_figure(checker_names[checker], cost.cpu, "us");
+    show_figure(load.libcurl ? "libcurl alone" : checker_names[checker], cost.cpu, "us");
     return cost;
 }
 
 static Cost measure(Checker checker, Load load)
 {
     return measure_with_memory(checker, load, NULL);
+}
+
+/* What the libraries of an HTTP probe take before anything is asked of them. */
+static double memory_of_curl(void)
+{
+    server_start("wedged %d", STUCK_PORT);
+    uint64_t connections = meter_connections();
+    pid_t pid = spawn("curl -s --noproxy '*' 127.0.0.1:%d", STUCK_PORT);
+
+    meter_await_connections(connections + 1);
+    double memory = meter_memory(pid);
+    finish(pid, SIGKILL);
+    return memory;
 }
 
 BENCH(http)
@@ -53,12 +66,14 @@ BENCH(http)
     printf("CPU for an HTTP probe, 1,000 a round\n");
     for (Checker checker = 0; checker < CHECKER_COUNT; checker++)
         costs[checker] = measure_with_memory(checker, (Load){.http = 1000}, &memory[checker]);
+    measure(FLOOR, (Load){.http = 1000, .libcurl = true});
     show_target("against blackbox_exporter", costs[PLANARIAN].cpu / costs[BLACKBOX].cpu, 0.2, "x");
     show_target("against monit", costs[PLANARIAN].cpu / costs[MONIT].cpu, 1.5, "x");
 
     printf("Memory (PSS) with 1,000 HTTP probes\n");
     for (Checker checker = 0; checker < FLOOR; checker++)
         show_figure(checker_names[checker], memory[checker] / 1e6, "MB");
+    show_figure("curl, waiting for one answer", memory_of_curl() / 1e6, "MB");
     show_target("against blackbox_exporter", memory[PLANARIAN] / memory[BLACKBOX], 0.5, "x");
 }
 

@@ -1,8 +1,13 @@
 /* How soon each checker has its answers when targets hang, with a timeout of one second. */
+#include <arpa/inet.h>
 #include <math.h>
+#include <poll.h>
 #include <stdio.h>
+#include <unistd.h>
 
+#include "base/file.h"
 #include "gym/bench/checkers.h"
+#include "gym/bench/median.h"
 #include "gym/bench/meter.h"
 
 #define PATIENCE_MS 2500
@@ -11,7 +16,7 @@
  */
 static double await_text(usec_t start, const char *path, const char *part, size_t count)
 {
-    for (; milliseconds_since(start) < PATIENCE_MS; sleep_ms(2)) {
+    for (; milliseconds_since(start) < PATIENCE_MS; usleep(250)) {
         _cleanup_free_ char *text = read_text(path);
 
         if (count_text(text, part) >= count)
@@ -25,41 +30,65 @@ static void show_wait(const char *name, double milliseconds)
     show_figure(name, MIN(milliseconds, PATIENCE_MS), isinf(milliseconds) ? "ms and more" : "ms");
 }
 
-/* From launch until nginx has answered all the healthy probes: the best of several runs, of
- * which only the first has to create planarian's journal and key. */
-static double time_healthy(Checker checker, unsigned stuck)
+/* It accepts nothing, so it costs no CPU, and it becomes readable with the first connection. */
+static int wedged_listener(void)
 {
-    double best = INFINITY;
+    struct sockaddr_in address = {AF_INET, htons(STUCK_PORT), {htonl(INADDR_LOOPBACK)}};
+    int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
-    for (int i = 0; i < (checker == MONIT ? 1 : 5); i++) {
+    expect(setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){true}, sizeof(int)) == 0);
+    expect(bind(fd, (struct sockaddr *)&address, sizeof address) == 0 && listen(fd, 4096) == 0);
+    return fd;
+}
+
+/* In milliseconds. */
+typedef struct FirstRound {
+    double start_up; /* From launch to the first connection. */
+    double round;    /* From there until nginx has answered all the healthy probes. */
+} FirstRound;
+
+/* The medians of several runs, of which only the first creates planarian's journal and key. */
+static FirstRound time_first_round(Checker checker, unsigned stuck)
+{
+    double start_ups[9], rounds[ELEMENTSOF(start_ups)];
+    size_t runs = checker == MONIT ? 1 : ELEMENTSOF(rounds);
+
+    for (size_t i = 0; i < runs; i++) {
+        _cleanup_close_ int listener = wedged_listener();
+
         must(": >answered.log");
         Running running = checker_start(checker, (Load){stuck, .http = 100, .timeout = 1});
-
-        best = fmin(best, await_text(running.launched, "answered.log", "\n", 100));
+        expect(poll(&(struct pollfd){listener, POLLIN}, 1, 30000) == 1);
+        start_ups[i] = milliseconds_since(running.launched);
+        rounds[i] = await_text(clock_now(CLOCK_MONOTONIC), "answered.log", "\n", 100);
         checker_stop(running);
     }
-    return best;
+    return (FirstRound){median(start_ups, runs), median(rounds, runs)};
 }
 
 SCENARIO(healthy_behind_wedged, .suite = SUITE_BENCH, .needs_root = true)
 {
+    FirstRound times[CHECKER_COUNT];
     double best_peer = INFINITY;
 
     nginx_start("access_log answered.log;", NULL);
-    server_start("wedged %d", STUCK_PORT);
-    printf("From launch to 100 healthy answers behind 100 wedged targets\n");
-    double ours = time_healthy(PLANARIAN, 100), alone = time_healthy(PLANARIAN, 0);
-
-    show_wait("planarian", ours);
-    show_wait("planarian, with none wedged", alone);
-    for (Checker checker = MONIT; checker < FLOOR; checker++) {
-        double theirs = time_healthy(checker, 100);
-
-        show_wait(checker_names[checker], theirs);
-        best_peer = fmin(best_peer, theirs);
+    printf("From the first connection to 100 healthy answers behind 100 wedged targets\n");
+    for (Checker checker = 0; checker < CHECKER_COUNT; checker++) {
+        times[checker] = time_first_round(checker, 100);
+        show_wait(checker_names[checker], times[checker].round);
+        if (checker != PLANARIAN && checker != FLOOR)
+            best_peer = fmin(best_peer, times[checker].round);
     }
+
+    /* One stays, to mark the start. */
+    double ours = times[PLANARIAN].round, alone = time_first_round(PLANARIAN, 1).round;
+    show_wait("planarian, behind one", alone);
     show_target("against the best peer", ours / best_peer, 0.5, "x");
-    show_target("against none wedged", ours / alone, 1.5, "x");
+    show_target("against one wedged", ours / alone, 1.5, "x");
+
+    printf("From launch to the first connection\n");
+    for (Checker checker = 0; checker < CHECKER_COUNT; checker++)
+        show_wait(checker_names[checker], times[checker].start_up);
 }
 
 static void time_verdicts(const char *host, Checker last)

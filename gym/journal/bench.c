@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "gym/bench/median.h"
 #include "gym/journal/volume.h"
 #include "journal/journal.h"
 
@@ -77,17 +78,6 @@ static void open_all(void)
     must("mkdir state/journal");
     expect(journal_io_new("state/journal", &io) == 0);
     expect(journal_open(io, FILE_SIZE, &image, &journal) == 0 && journal_commit(journal) == 0);
-}
-
-static int compare_doubles(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-static double median(double *values, size_t n)
-{
-    qsort(values, n, sizeof *values, compare_doubles);
-    return values[n / 2];
 }
 
 static double seconds_since(usec_t start)
