@@ -119,11 +119,11 @@ bool draft_is_local(const char *host)
            streq(host, "[::1]");
 }
 
-/* The list stays with the manifest, for whoever reads it later. */
-static char *manifest_text(Draft *draft)
+char *draft_text(Draft *draft)
 {
     Buffer text = {0};
 
+    mistakes_sort(&draft->omitted);
     json_object_set(draft->root, "units", draft->units);
     _cleanup_free_ char *yaml = draft_to_yaml(draft->root);
     buffer_printf(&text, "%s%s", yaml, draft->omitted.n > 0 ? "\n# Not carried over:\n" : "");
@@ -137,9 +137,7 @@ static char *manifest_text(Draft *draft)
 ExitStatus draft_print(const Invocation *invocation, Draft *draft)
 {
     _cleanup_(mistakes_done) Mistakes mistakes = {0};
-
-    mistakes_sort(&draft->omitted);
-    _cleanup_free_ char *text = manifest_text(draft);
+    _cleanup_free_ char *text = draft_text(draft);
     _cleanup_(config_freep) Config *config = config_check_text("(output)", text, &mistakes);
 
     if (invocation->json) {

@@ -40,6 +40,8 @@ Config *draft_load_unit(json_t *unit, char **ret_fault);
 char *draft_endpoint(const char *host, const char *port);
 bool draft_is_local(const char *host);
 
+/* The manifest. The list of omissions stays with it, for whoever reads it later. */
+char *draft_text(Draft *draft);
 /* Prints the manifest, lists the omissions, and fails if the manifest does not pass the check. */
 ExitStatus draft_print(const Invocation *invocation, Draft *draft);
 

@@ -39,14 +39,22 @@ static json_t *member(Connection *connection, const char *key, json_t *(*make)(v
     return json_object_get(connection->keys, key);
 }
 
-bool monit_verifies(const char *options, bool fallback)
+bool monit_read_tls_options(const char *options, bool *verify)
 {
-    _cleanup_strv_ char **words = strv_split(options, " \t\r\n:,");
+    _cleanup_strv_ char **lines = strv_split(options, "\r\n");
+    _cleanup_(buffer_done) Buffer uncommented = {0};
+    bool understood = true;
 
+    STRV_FOREACH(line, lines)
+        buffer_printf(&uncommented, "%.*s ", (int)strcspn(*line, "#"), *line);
+
+    _cleanup_strv_ char **words = strv_split(buffer_text(&uncommented), " \t:,;");
     STRV_FOREACH(word, words)
         if (strcasecmp(*word, "verify") == 0 && word[1])
-            fallback = strncasecmp(word[1], "enable", 6) == 0;
-    return fallback;
+            *verify = strncasecmp(*++word, "enable", 6) == 0;
+        else
+            understood = false;
+    return understood;
 }
 
 /* Monit reads \r, \n, \t, \\ and \0xNN. A manifest's text holds neither NUL nor bytes above 127. */
@@ -149,8 +157,9 @@ static bool take_tls_option(Connection *connection, Statement *test)
         connection->tls = true;
         statement_accept(test, "options");
         if (test->at < test->end && test->at->quote == '{') {
-            omit_option(connection, test->at, "TLS options other than verify");
-            connection->verify = monit_verifies(statement_take(test), connection->verify);
+            if (!monit_read_tls_options(test->at->text, &connection->verify))
+                omit_option(connection, test->at, "TLS options other than verify");
+            statement_take(test);
         }
     } else if (statement_accept(test, "valid")) {
         statement_operator(test);

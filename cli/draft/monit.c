@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/strv.h"
+#include "cli/draft/monit-dependencies.h"
 #include "cli/draft/monit-programs.h"
 
 /* The cycle that budgets are counted in if there is no "set daemon". */
@@ -40,18 +41,13 @@ typedef struct Check {
     bool inverse;
 } Check;
 
-typedef struct Dependency {
-    const char *dependent;
-    const Token *name;
-} Dependency;
-
 typedef struct Import {
     Draft *draft;
     double cycle; /* In seconds; 0 if it is not set. */
     bool verify_tls;
     Check check; /* The one being read, if it has a name. */
     json_t *ids; /* By the name of the check. */
-    VECTOR(Dependency) dependencies;
+    Dependencies dependencies;
 } Import;
 
 /* Names a statement by its first keywords. The rest may hold a password. */
@@ -87,7 +83,9 @@ static void read_setting(Import *import, Statement statement)
         hint = "the start delay; set \"grace\" on a unit that starts slowly";
     } else if (statement_accept(&statement, "ssl tls")) {
         statement_accept(&statement, "options");
-        import->verify_tls = monit_verifies(statement_take(&statement), false);
+        if (monit_read_tls_options(statement_take(&statement), &import->verify_tls) &&
+            statement.at == statement.end)
+            return;
         hint = "options other than verify";
     } else if (statement_sees(&statement, "alert mailserver mail-format mmonit")) {
         hint = "set \"notify\" in planarian.yaml";
@@ -337,23 +335,6 @@ static void finish_check(Import *import)
     *check = (Check){0};
 }
 
-static void add_dependency(Import *import, const Dependency *dependency)
-{
-    const char *id = json_get_string(import->ids, dependency->dependent);
-    json_t *unit = json_object_get(import->draft->units, id);
-    json_t *needed = json_object_get(import->ids, dependency->name->text);
-
-    if (!unit || !needed || streq(id, json_string_value(needed))) {
-        draft_omit(import->draft, dependency->name->origin, "depends on %s: %s",
-                   dependency->name->text,
-                   unit && needed ? "that is itself" : "one of the two is not a unit");
-        return;
-    }
-    if (!json_object_get(unit, "requires"))
-        json_object_set_new(unit, "requires", json_array());
-    json_array_append(json_object_get(unit, "requires"), needed);
-}
-
 int monit_import(const char *path, Draft *draft)
 {
     _cleanup_(monitrc_done) Monitrc monitrc = {0};
@@ -384,8 +365,7 @@ int monit_import(const char *path, Draft *draft)
     if (import.check.name)
         finish_check(&import);
 
-    VECTOR_FOREACH(dependency, import.dependencies)
-        add_dependency(&import, dependency);
+    monit_add_dependencies(draft, ids, &import.dependencies);
     VECTOR_CLEAR(import.dependencies);
     return 0;
 }

@@ -46,5 +46,5 @@ json_t *monit_cycles(Statement *test);
 json_t *monit_duration(Statement *statement);
 /* Takes "= PATTERN" or "!= PATTERN". A match must pass if the test fails without one. */
 bool monit_content(Statement *statement, json_t *probe, char passes_on);
-/* Whether a block of TLS options turns verification on or off; otherwise the fallback. */
-bool monit_verifies(const char *options, bool fallback);
+/* Sets *verify if the block of options says. Returns whether that is all it says. */
+bool monit_read_tls_options(const char *options, bool *verify);

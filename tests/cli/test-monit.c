@@ -16,9 +16,8 @@ static char *import(const char *monitrc)
 
     draft_init(&draft, "");
     ck_assert_int_eq(monit_import(put_file("monitrc", monitrc), &draft), 0);
-    json_object_set(draft.root, "units", draft.units);
 
-    _cleanup_free_ char *yaml = draft_to_yaml(draft.root);
+    _cleanup_free_ char *yaml = draft_text(&draft);
     _cleanup_config_ Config *config = config_check_text("", yaml, &mistakes);
     ck_assert_msg(config, "%s\n%s\n%s", monitrc, yaml, mistakes.items[0].message);
 
@@ -62,6 +61,11 @@ static const char *const carried[][2] = {
     {HOST "if failed port 22 proto SSH then alert",
      "service:external:h: probes: port: tcp: 192.0.2.1:22 expect: '^SSH-'"},
     {HOST "if failed port 993 protocol imaps then alert", "tls: true timeout: 5s verify: false"},
+    {HOST "if failed port 1 ssl options {verify: enable} then alert", "tls: true timeout: 5s "},
+    {"set ssl {verify: enable}\n" HOST "if failed port 1 ssl {verify: disable} then alert",
+     "verify: false"},
+    {"set ssl options {\n  # verify: enable\n}\n" HOST "if failed port 1 ssl then alert",
+     "verify: false"},
     {HOST "if failed port 1 send \"a\\0x41\\r\\n\" expect \"^b\" then alert",
      "- {send: \"aA\\r\\n\"} - {expect: '^b'}"},
     {HOST "if failed port 443 protocol https request /a?b=c status = 404 content != \"x\"\n"
@@ -117,6 +121,8 @@ static const char *const omitted[] = {
     PROCESS "not every \"* 0-3 * * 0\"",
     PROCESS "depends on nobody",
     PROCESS "depends on p",
+    PROCESS "depends on f check file f path /a depends on p",
+    PROCESS "if failed port 1 ssl options {verify: enable, version: auto} then alert",
     PROCESS "alert a@b only on { timeout }",
     PROCESS "onreboot nostart",
     HOST "if failed ping then alert",
@@ -143,6 +149,18 @@ TEST_LOOP(spliced_statements_still_give_a_valid_manifest, 10)
 
         free(import(spliced));
     }
+}
+
+TEST(a_long_cycle_loses_one_dependency)
+{
+    _cleanup_(buffer_done) Buffer monitrc = {0};
+
+    for (int i = 1; i <= 50; i++)
+        buffer_printf(&monitrc, "check file f%d path /a depends on f%d\n", i, i % 50 + 1);
+
+    _cleanup_free_ char *shown = import(monitrc.data);
+    assert_contains(shown, "requires: [file:f50]");
+    ck_assert_str_eq(strchr(shown, '\n'), "\nline 50: depends on f1: that would close a cycle");
 }
 
 static const char *const inverse[] = {
