@@ -378,6 +378,8 @@ libcli_a_SOURCES = \
 	cli/draft/listeners.c \
 	cli/draft/listeners.h \
 	cli/draft/monit-connections.c \
+	cli/draft/monit-dependencies.c \
+	cli/draft/monit-dependencies.h \
 	cli/draft/monit-programs.c \
 	cli/draft/monit-programs.h \
 	cli/draft/monit-tests.c \
@@ -642,6 +644,7 @@ EXTRA_DIST = \
 	packages/bench.txt \
 	packages/build.txt \
 	packages/deb.txt \
+	packages/fuzz.txt \
 	packages/lint.txt \
 	packages/run.txt \
 	packages/test.txt \
@@ -653,4 +656,16 @@ EXTRA_DIST = \
 	tests/coverage/table.awk \
 	tests/fixtures/format-1/state/journal/checkpoint \
 	tests/fixtures/format-1/state/journal/journal \
+	tests/fuzz/run \
+	tests/fuzz/seeds/blackbox \
+	tests/fuzz/seeds/boot-grub \
+	tests/fuzz/seeds/boot-systemd-boot \
+	tests/fuzz/seeds/manifest-kinds.yaml \
+	tests/fuzz/seeds/monit-local \
+	tests/fuzz/seeds/monit-network \
+	tests/fuzz/seeds/report \
+	tests/fuzz/seeds/settings.yaml \
+	tests/fuzz/seeds/socket-changes \
+	tests/fuzz/seeds/socket-control \
+	tests/fuzz/seeds/socket-requests \
 	tests/simulate
