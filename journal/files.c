@@ -36,12 +36,12 @@ void *journal_pages_new(void)
 
     if (!pages)
         abort();
-    return memset(pages, 0, WRITE_MAX);
+    return pages;
 }
 
 int journal_file_zero(JournalFile *file, uint64_t from, uint64_t to)
 {
-    _cleanup_free_ void *zeros = journal_pages_new();
+    _cleanup_free_ void *zeros = memset(journal_pages_new(), 0, WRITE_MAX);
     int r = 0;
 
     for (; r == 0 && from < to; from += WRITE_MAX)

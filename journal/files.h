@@ -17,7 +17,7 @@ int journal_file_read(JournalFile *file, void *data, size_t size, uint64_t offse
 int journal_file_write(JournalFile *file, const void *data, size_t size, uint64_t offset);
 int journal_file_zero(JournalFile *file, uint64_t from, uint64_t to);
 int journal_file_sync(JournalFile *file);
-/* WRITE_MAX bytes of zeros, aligned as JOURNAL_WRITE wants them. */
+/* Room for WRITE_MAX bytes, aligned as JOURNAL_WRITE wants them. */
 void *journal_pages_new(void);
 /* Appends the file's bytes in that range, as far as it has any. */
 int journal_file_load(JournalFile *file, uint64_t from, uint64_t to, Buffer *buffer);

@@ -57,8 +57,6 @@ static int real_open(JournalIo *io, const char *name, JournalAccess access, uint
 
     if (fd < 0 || fstat(fd, &st) < 0)
         return -errno;
-    /* Read-ahead makes large folios, and a small write to one of those costs several times more. */
-    posix_fadvise(fd, 0, 0, POSIX_FADV_RANDOM);
     if (access == JOURNAL_WRITE)
         fcntl(fd, F_SETFL, O_DIRECT); /* Quicker, on the filesystems that have it. */
     *ret_size = S_ISREG(st.st_mode) ? st.st_size : 0;
