@@ -167,6 +167,7 @@ static void on_resumed(usec_t slept, void *userdata)
 
     model->circumstances.sleeping = false;
     model_resumed(model, slept);
+    changes_resumed(userdata);
     daemon_tick_soon(userdata);
 }
 
