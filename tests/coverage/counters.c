@@ -4,7 +4,6 @@
  * sandbox cannot write. A shared mapping outlasts exec, SIGKILL and any loss of rights. */
 #include <errno.h>
 #include <fcntl.h>
-#include <gcov.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,6 +23,9 @@
 enum {
     PROBER_FD = 255
 };
+
+/* From libgcov, whose header only GCC has. */
+void gcov_dump(void) __asm__("__gcov_dump");
 
 /* From counters.ld. */
 extern char counters_start[], counters_end[];
@@ -66,7 +68,7 @@ __attribute__((constructor(101))) static void share_counters(void)
         close(fd);
     }
     if (dump) {
-        __gcov_dump();
+        gcov_dump();
         _exit(fd < 0);
     }
     if (streq(program, SANDBOX_HELPER) && (fd = open_counters(PROBER)) >= 0) {
