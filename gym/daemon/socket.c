@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/strv.h"
+#include "core/api/methods.h"
 #include "core/api/protocol.h"
 #include "gym/harness/instance.h"
 
@@ -76,4 +77,25 @@ SCENARIO(another_user_reads_statuses_and_nothing_more, .needs_root = true)
     expect_contains(run(AS_NOBODY "./planarian status 2>&1").out, "Too many connections");
     expect_contains(answer_to(65533, "{\"method\":\"status\"}\n"), "service:a");
     expect_text(unit_status("service:a"), "failed");
+}
+
+SCENARIO(every_method_but_the_public_views_is_denied_to_another_user, .needs_root = true)
+{
+#define AS_NAME(name, ...) name,
+    static const char *const methods[] = {METHODS(AS_NAME)};
+    char **public =
+        STRV("status", "incidents", "sessions", "transactions", "admission", "graph", "metrics");
+
+    instance_manifest("units: {service:a: {probes: {p: {file: /}}}}");
+    pid_t daemon = instance_start();
+
+    for (size_t i = 0; i < ELEMENTSOF(methods); i++) {
+        const char *answer =
+            answer_to(65534, xasprintf("{\"method\":\"%s\",\"params\":{\"unit\":\"service:a\"}}\n",
+                                       methods[i]));
+
+        expectf(!strstr(answer, "\"exit\":77") == strv_contains(public, methods[i]), "%s: %s",
+                methods[i], answer);
+    }
+    instance_stop(daemon);
 }

@@ -4,36 +4,8 @@
 #include <unistd.h>
 
 #include "base/strv.h"
-#include "gym/harness/instance.h"
+#include "gym/journal/app.h"
 #include "gym/journal/volume.h"
-
-/* service:app is healthy while the file "up" exists. Each repair adds a line to "repairs". */
-static pid_t start_app(const char *repair)
-{
-    write_text("up", "%s", "");
-    instance_manifest("units:\n"
-                      "  service:app:\n"
-                      "    probes: {up: {file: %1$s/up, fail_after: 1}}\n"
-                      "    repair: [{command: [/bin/sh, -c, 'cd %1$s; echo >>repairs; %2$s']}]\n"
-                      "    budget: {repairs: 2, window: 1h}\n"
-                      "    grace: 200ms\n"
-                      "  service:other: {probes: {up: {file: /}}}\n",
-                      gym_home(), repair);
-
-    pid_t daemon = instance_start();
-    await_status("service:app", "running");
-    return daemon;
-}
-
-static size_t repairs(void)
-{
-    return count_text(read_text("repairs"), "\n");
-}
-
-static const char *machine(const char *key)
-{
-    return json_get_string(run_json("planarian status --json"), key) ?: "";
-}
 
 static void expect_observing_without_repair(void)
 {

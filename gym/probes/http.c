@@ -61,6 +61,8 @@ SCENARIO(keeps_secrets)
     server_start("mirror 7000");
     nginx_start("location /private { auth_basic x; auth_basic_user_file users; root .; }"
                 "location /away { return 302 http://127.0.0.1:7000/; }"
+                "location /detour { return 302 https://localhost:8443/back; }"
+                "location /back { return 302 http://127.0.0.1:8080/private/; }"
                 "location /stay { return 302 /private/; }",
                 NULL);
 
@@ -72,6 +74,7 @@ SCENARIO(keeps_secrets)
         {"http: 'http://ann:hunter2-secret@127.0.0.1:8080/stay'", "pass", .absent = "hunter2"},
         {"http: 'http://ann:hunter2-secret@127.0.0.1:8080/away'", "pass",
          .absent = "Authorization"},
+        {NGINX "/detour', ca_file: $HOME/ca.pem, " ANN, "fail", "401"},
         {NGINX "/stay', " ANN, "pass", .output = "welcome"},
         {"http: 'http://127.0.0.1:7000', " ANN, "pass", .output = "Authorization: Basic",
          .absent = "YW5uOmh1bnRlcjItc2VjcmV0"},

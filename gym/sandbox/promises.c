@@ -1,5 +1,6 @@
 /* gym/sandbox/promises.c: what docs/security.md promises, as seen from inside a probe. */
 #include <fcntl.h>
+#include <grp.h>
 #include <linux/io_uring.h>
 #include <sched.h>
 #include <stdio.h>
@@ -11,6 +12,8 @@
 
 #include "base/parse.h"
 #include "gym/probes/cases.h"
+#include "gym/sandbox/kernel.h"
+#include "sandbox/layers.h"
 
 static void show(const char *call, long result)
 {
@@ -61,7 +64,8 @@ SCENARIO(a_probe_has_no_privileges, .needs_root = true)
     copy_gym();
     write_text("private", "for the group");
     must("chgrp adm private && chmod 640 private");
-    expect(open("private", O_RDONLY) >= 0); /* Inherited by planarian. */
+    /* planarian inherits a descriptor, a group and a variable. */
+    expect(open("private", O_RDONLY) >= 0 && setgroups(1, &getgrnam("adm")->gr_gid) == 0);
     setenv("LEAKED", "yes", true);
 
     CHECK_CASES(
@@ -110,7 +114,7 @@ SCENARIO(a_command_writes_only_to_its_own_tmp)
 
 SCENARIO(a_command_cannot_reach_another, .needs_root = true)
 {
-    if (!doctor_finds("landlock-signals"))
+    if (landlock_version() < LANDLOCK_SCOPES_SIGNALS)
         skip("this kernel's Landlock does not scope signals");
 
     write_text("victim.yaml",

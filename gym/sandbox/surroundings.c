@@ -1,5 +1,6 @@
 /* gym/sandbox/surroundings.c: the sandbox where it is granted less, or cannot be had at all. */
 #include "gym/harness/instance.h"
+#include "gym/sandbox/kernel.h"
 
 #define AS_NOBODY "setpriv --reuid nobody --regid nogroup --clear-groups "
 #define WITHOUT_NAMESPACES "setpriv --bounding-set -sys_admin "
@@ -39,9 +40,10 @@ static void check_confined(const char *launcher)
 SCENARIO(probes_are_confined_without_root_or_namespaces, .needs_root = true)
 {
     copy_programs("755");
-    if (!streq(finding("", "landlock"), "ok"))
+    if (landlock_version() < 0)
         skip("this kernel has no Landlock");
 
+    expect_text(finding("", "landlock"), "ok");
     check_confined(AS_NOBODY);
     expect_text(finding(AS_NOBODY, "user"), "missing");
     check_confined(WITHOUT_NAMESPACES);
@@ -68,4 +70,28 @@ SCENARIO(no_probe_runs_unless_it_can_leave_root, .needs_root = true)
 
     instance_settings("sandbox: {user: root}");
     expect(run("planarian doctor").status == 2);
+}
+
+SCENARIO(the_helper_runs_nothing_as_an_identity_that_it_cannot_take, .needs_root = true)
+{
+    static const char *const refusals[][3] = {
+        {"", "--uid=0", "never runs as root"},
+        {"", "--uid=4294967295", "is not a uid"},
+        {"", "--uid=54321", "no user has the uid 54321"},
+        {"", "--user=nobody --group=no-such-group", "group no-such-group does not exist"},
+        {"", "", "planariad runs this program"},
+        {AS_NOBODY, "--uid=1", "only root can"},
+        {"setpriv --bounding-set -setgid", "--user=nobody", "CAP_SETGID"},
+    };
+
+    copy_programs("755");
+    expect_text(must("bin/planarian-sandbox --user=nobody /bin/echo ran"), "ran");
+    for (size_t i = 0; i < ELEMENTSOF(refusals); i++) {
+        Run refused =
+            run("%s bin/planarian-sandbox %s /bin/echo ran", refusals[i][0], refusals[i][1]);
+
+        expect(refused.status != 0 && !*refused.out);
+        expect_contains(refused.err, refusals[i][2]);
+    }
+    expect_contains(run("bin/planarian-prober").err, "never as root");
 }
