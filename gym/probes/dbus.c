@@ -16,6 +16,12 @@ static int report(sd_bus_message *call, void *userdata, sd_bus_error *error)
     return sd_bus_reply_method_return(call, "a{sv}d", 1, "jobs", "u", 3, 0.5);
 }
 
+static int extremes(sd_bus_message *call, void *userdata, sd_bus_error *error)
+{
+    return sd_bus_reply_method_return(call, "ynqit", UINT8_MAX, INT16_MIN, UINT16_MAX, INT32_MIN,
+                                      UINT64_MAX);
+}
+
 static int refuse(sd_bus_message *call, void *userdata, sd_bus_error *error)
 {
     return sd_bus_error_set(error, "test.Error.Sick", "the disk is gone");
@@ -30,6 +36,7 @@ static pid_t service_start(const char *name)
         SD_BUS_PROPERTY("Balance", "x", NULL, offsetof(Values, balance), 0),
         SD_BUS_PROPERTY("State", "s", NULL, offsetof(Values, state), 0),
         SD_BUS_METHOD("Report", "", "a{sv}d", report, SD_BUS_VTABLE_UNPRIVILEGED),
+        SD_BUS_METHOD("Extremes", "", "ynqit", extremes, SD_BUS_VTABLE_UNPRIVILEGED),
         SD_BUS_METHOD("Check", "", "", refuse, SD_BUS_VTABLE_UNPRIVILEGED),
         SD_BUS_VTABLE_END,
     };
@@ -69,6 +76,8 @@ SCENARIO(pings_reads_and_calls)
         {"dbus: test.Good, property: State, expect: draining", "fail", .output = "serving"},
         {"dbus: test.Good, property: State, bytes_max: 4", "pass", .truncated = true},
         {"dbus: test.Good, method: Report", "pass", .output = "jobs\n3\n0.5\n"},
+        {"dbus: test.Good, method: Extremes", "pass",
+         .output = "255\n-32768\n65535\n-2147483648\n18446744073709551615\n"},
         {"dbus: test.Good, method: Check", "fail", "test.Error.Sick: the disk is gone"},
         {"dbus: test.Good, method: Check, interface: test.Forbidden", "error", "AccessDenied"},
         {"dbus: org.freedesktop.DBus, path: /, interface: org.freedesktop.DBus,"

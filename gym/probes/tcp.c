@@ -1,5 +1,8 @@
 /* The tcp kind, and the dialling that it shares with http. */
+#include <arpa/inet.h>
+#include <signal.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "gym/probes/cases.h"
@@ -54,6 +57,34 @@ SCENARIO(tries_every_address)
                 {"tcp: 'both.test:7002'", "pass"}, {"tcp: 'two.test:7003'", "pass"},
                 {"tcp: 'both.test:7004', timeout: 1s", "timeout/connect"},
                 {"tcp: 'both.test:1'", "fail", "both.test:1: Connection refused"});
+}
+
+/* On loopback a connection ends within connect(). Here its first SYN is lost, as on a network. */
+static void await_unanswered_syn(unsigned port)
+{
+    eventually(30, *must("ss -Htn state syn-sent dport %u", port));
+}
+
+SCENARIO(a_connection_that_takes_time_succeeds_or_is_refused)
+{
+    need_program("ss");
+    struct sockaddr_in address = {AF_INET, htons(7000), {htonl(INADDR_LOOPBACK)}};
+    int busy = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    pid_t dying = server_start("blackhole 7001");
+
+    expect(bind(busy, (struct sockaddr *)&address, sizeof address) == 0 && listen(busy, 0) == 0);
+    await_port(7000); /* This fills its queue. */
+    pid_t prober = fork();
+    if (prober == 0) {
+        CHECK_CASES({ECHO, "pass/connect"},
+                    {"tcp: '127.0.0.1:7001'", "fail/connect", "Connection refused"});
+        _exit(EXIT_SUCCESS);
+    }
+    await_unanswered_syn(7000);
+    await_unanswered_syn(7001);
+    finish(dying, SIGKILL);
+    expect(listen(busy, 16) == 0);
+    expect(finish(prober, 0) == 0);
 }
 
 SCENARIO(blames_no_service_for_our_own_troubles, .needs_root = true)

@@ -73,6 +73,9 @@ SCENARIO(shows_a_client_certificate_to_its_origin_alone)
     certificate_make("ca", NULL, NULL, 3650);
     certificate_make("server", "ca", "DNS:localhost", 365);
     certificate_make("client", "ca", "DNS:client", 365);
+    certificate_make("issuer", "ca", NULL, 365);
+    certificate_make("below", "issuer", "DNS:below", 365);
+    must("cat issuer.pem >>below.pem");
     must("cat client.pem client.key >both.pem && chmod 600 client.key both.pem");
     nginx_start(
         "location /away { return 302 https://localhost:7000/; }",
@@ -91,6 +94,9 @@ SCENARIO(shows_a_client_certificate_to_its_origin_alone)
          "pass"},
         {"http: 'https://localhost:8443/away', " CLIENT, "pass", .output = "hello",
          .absent = "CN=client"},
+        {"http: 'https://localhost:7000', cert_file: $HOME/below.pem, key_file: "
+         "$HOME/below.key, " CA,
+         "pass", .output = "CN=below"},
         {"http: 'https://localhost:7001', " CA, "fail", "set cert_file and key_file"},
         BOTH("localhost:7000", "cert_file: $HOME/client.pem, key_file: $HOME/server.key, " CA,
              "error", "does not match"));

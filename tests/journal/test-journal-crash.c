@@ -24,6 +24,21 @@ typedef enum Mishap {
     N_MISHAPS
 } Mishap;
 
+static void mishap_arm(Ledger *ledger, Mishap mishap, uint64_t steps_before)
+{
+    fake_disk_fail(ledger->disk, steps_before, mishap == ONE_ERROR ? 1 : UINT64_MAX, EIO);
+}
+
+/* Mends the disk, and starts a new writer unless the old one lived. */
+static void mishap_end(Ledger *ledger, Mishap mishap)
+{
+    fake_disk_fail(ledger->disk, 0, 0, 0);
+    if (mishap == POWER_CUT)
+        fake_disk_power_cut(ledger->disk);
+    if (mishap != ONE_ERROR)
+        ledger_reopen(ledger);
+}
+
 TEST_LOOP(survives_a_mishap_at_every_step, 4 * N_MISHAPS)
 {
     Mishap mishap = _i % N_MISHAPS;
@@ -31,18 +46,14 @@ TEST_LOOP(survives_a_mishap_at_every_step, 4 * N_MISHAPS)
     for (uint64_t step = 0;; step++) {
         _cleanup_ledger_ Ledger ledger = ledger_new(_i * 1000 + step);
 
-        fake_disk_fail(ledger.disk, step, mishap == ONE_ERROR ? 1 : UINT64_MAX, EIO);
+        mishap_arm(&ledger, mishap, step);
         workload(&ledger);
         if (fake_disk_steps(ledger.disk) <= step) {
             ck_assert_uint_gt(step, 50);
             break;
         }
 
-        fake_disk_fail(ledger.disk, 0, 0, 0);
-        if (mishap == POWER_CUT)
-            fake_disk_power_cut(ledger.disk);
-        if (mishap != ONE_ERROR)
-            ledger_reopen(&ledger);
+        mishap_end(&ledger, mishap);
         ledger_write(&ledger, 3, 2400);
         ledger_write(&ledger, 1, 90);
         fake_disk_power_cut(ledger.disk);
@@ -59,8 +70,7 @@ TEST_LOOP(survives_mishaps_on_top_of_each_other, 40)
         Mishap mishap = random_below(random, N_MISHAPS);
         int r = 0;
 
-        fake_disk_fail(ledger.disk, random_below(random, round == 0 ? 20 : 9),
-                       mishap == ONE_ERROR ? 1 : UINT64_MAX, EIO);
+        mishap_arm(&ledger, mishap, random_below(random, round == 0 ? 20 : 9));
         while (r == 0) {
             ledger_append(&ledger, random_below(random, 8), 1200);
             r = random_chance(random, 8) ? -EXFULL : ledger_commit(&ledger);
@@ -72,11 +82,7 @@ TEST_LOOP(survives_mishaps_on_top_of_each_other, 40)
                 break;
         }
 
-        fake_disk_fail(ledger.disk, 0, 0, 0);
-        if (mishap == POWER_CUT)
-            fake_disk_power_cut(ledger.disk);
-        if (mishap != ONE_ERROR)
-            ledger_reopen(&ledger);
+        mishap_end(&ledger, mishap);
     }
 }
 

@@ -182,6 +182,19 @@ static int list(const JournalEntry *entry, void *userdata)
     return 0;
 }
 
+static void assert_salvage(Ledger *ledger, const char *saved_wanted, const char *lost_wanted)
+{
+    _cleanup_(buffer_done) Buffer saved = {0};
+    _cleanup_strv_ char **lost = NULL;
+    uint64_t seq;
+
+    ck_assert_int_eq(journal_salvage(ledger->io, list, &saved, &lost, &seq), 0);
+    _cleanup_free_ char *losses = strv_join(lost, "; ");
+    ck_assert_str_eq(buffer_text(&saved), saved_wanted);
+    ck_assert_str_eq(losses, lost_wanted);
+    ck_assert_uint_eq(seq, 10);
+}
+
 static const struct {
     const char *file;
     uint64_t seq; /* If set, the offset is within that record. */
@@ -201,10 +214,7 @@ static const struct {
 TEST_LOOP(salvage_keeps_all_that_verifies, ELEMENTSOF(salvages))
 {
     _cleanup_ledger_ Ledger ledger = ledger_with_history();
-    _cleanup_(buffer_done) Buffer saved = {0};
-    _cleanup_strv_ char **lost = NULL;
     JournalEntry record = {0};
-    uint64_t seq;
 
     if (salvages[_i].seq > 0)
         record = ledger_locate(&ledger, salvages[_i].seq);
@@ -213,10 +223,53 @@ TEST_LOOP(salvage_keeps_all_that_verifies, ELEMENTSOF(salvages))
     if (salvages[_i].forged)
         put_crc(bytes, bytes + 4, record.length - 5);
     ck_assert_int_eq(verdict(&ledger, 0), -EBADMSG);
+    assert_salvage(&ledger, salvages[_i].saved, salvages[_i].lost);
+}
 
-    ck_assert_int_eq(journal_salvage(ledger.io, list, &saved, &lost, &seq), 0);
-    _cleanup_free_ char *losses = strv_join(lost, "; ");
-    ck_assert_str_eq(buffer_text(&saved), salvages[_i].saved);
-    ck_assert_str_eq(losses, salvages[_i].lost);
-    ck_assert_uint_eq(seq, 10);
+TEST(salvage_needs_neither_the_mark_nor_the_checkpoint)
+{
+    _cleanup_ledger_ Ledger ledger = ledger_with_history();
+
+    memset(bytes_of(&ledger, "journal"), 0, 8192);
+    memset(bytes_of(&ledger, "checkpoint"), 0, 4096);
+    ck_assert_int_eq(verdict(&ledger, 0), -EBADMSG);
+    assert_salvage(&ledger, "4 5 6 7 8 9 10 ",
+                   "the checkpoint, with all that was decided before it; records 1 to 3");
+}
+
+static int (*sound_read)(JournalIo *io, int handle, void *data, size_t size, uint64_t offset);
+static uint64_t bad_sector;
+
+static int read_around_bad_sector(JournalIo *io, int handle, void *data, size_t size,
+                                  uint64_t offset)
+{
+    if (offset <= bad_sector && bad_sector < offset + size)
+        return -EIO;
+    return sound_read(io, handle, data, size, offset);
+}
+
+TEST(an_unreadable_sector_is_an_error_and_costs_only_its_records)
+{
+    _cleanup_ledger_ Ledger ledger = ledger_with_history();
+
+    bad_sector = ledger_locate(&ledger, 7).offset;
+    sound_read = TAKE(ledger.io->read, read_around_bad_sector);
+    ck_assert_int_eq(ledger_verify(&ledger, 0), -EIO);
+    assert_salvage(&ledger, "c1 c2 c3 4 5 6 8 9 10 ", "record 7");
+}
+
+TEST_LOOP(a_later_format_is_refused_by_name, 2)
+{
+    _cleanup_ledger_ Ledger ledger = ledger_with_history();
+    _cleanup_(journal_image_done) JournalImage image = {0};
+    char *block = bytes_of(&ledger, _i ? "checkpoint" : "journal");
+    uint64_t length = htole64(4096);
+
+    if (_i)
+        memcpy(&length, block + 16, sizeof length);
+    block[12]++;
+    put_crc(block + 8, block + 12, le64toh(length) - 12);
+    fake_disk_power_cut(ledger.disk);
+    ck_assert_int_eq(journal_read(ledger.io, &image), -EBADMSG);
+    ck_assert_ptr_nonnull(strstr(image.problem, "format"));
 }
