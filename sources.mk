@@ -422,6 +422,7 @@ libcli_a_SOURCES = \
 	cli/watch.c
 
 tests_unit_SOURCES = \
+	tests/base/test-file.c \
 	tests/base/test-heap.c \
 	tests/base/test-parse.c \
 	tests/base/test-text.c \
@@ -443,8 +444,10 @@ tests_unit_SOURCES = \
 	tests/manifest/test-mistakes.c \
 	tests/manifest/test-window.c \
 	tests/model/seeds.h \
+	tests/model/story.h \
 	tests/model/test-evidence.c \
 	tests/model/test-healing.c \
+	tests/model/test-restraint.c \
 	tests/model/test-simulation.c \
 	tests/model/test-transaction-simulation.c \
 	tests/model/test-transaction.c \
@@ -500,6 +503,7 @@ gym_gym_SOURCES = \
 	gym/boot/loader.c \
 	gym/boot/reboot.c \
 	gym/changes/apply.c \
+	gym/changes/baseline.c \
 	gym/changes/bed.c \
 	gym/changes/bed.h \
 	gym/changes/boots.c \
@@ -516,6 +520,7 @@ gym_gym_SOURCES = \
 	gym/conditions/stand-ins.c \
 	gym/conditions/users.c \
 	gym/conditions/window.c \
+	gym/daemon/command-line.c \
 	gym/daemon/healing.c \
 	gym/daemon/manual.c \
 	gym/daemon/observing.c \
@@ -525,13 +530,17 @@ gym_gym_SOURCES = \
 	gym/harness/instance.h \
 	gym/harness/isolate.c \
 	gym/harness/isolate.h \
+	gym/harness/isolated.c \
 	gym/harness/main.c \
 	gym/harness/scenario.c \
 	gym/harness/scenario.h \
 	gym/harness/shell.c \
 	gym/harness/shell.h \
+	gym/journal/app.c \
+	gym/journal/app.h \
 	gym/journal/bench.c \
 	gym/journal/daemon.c \
+	gym/journal/durability.c \
 	gym/journal/filesystems.c \
 	gym/journal/reading.c \
 	gym/journal/volume.c \
@@ -561,6 +570,7 @@ gym_gym_SOURCES = \
 	gym/repair/restraint.c \
 	gym/repair/unit.c \
 	gym/sandbox/delegation.c \
+	gym/sandbox/kernel.h \
 	gym/sandbox/lifetime.c \
 	gym/sandbox/promises.c \
 	gym/sandbox/surroundings.c \
@@ -668,4 +678,6 @@ EXTRA_DIST = \
 	tests/fuzz/seeds/socket-changes \
 	tests/fuzz/seeds/socket-control \
 	tests/fuzz/seeds/socket-requests \
+	tests/mutate/breaks.txt \
+	tests/mutate/run \
 	tests/simulate
