@@ -58,7 +58,8 @@ static pid_t decide_on_a_stalled_disk(void)
     must("planarian journal compact");
     disk = DISK_STALLS;
     must("rm up");
-    await_verdict("service:app", "repairing");
+    eventually(30, streq(unit_verdict("service:app"), "repairing") || repairs() > 0);
+    expectf(repairs() == 0, "the repair ran before its record was synced");
     return daemon;
 }
 
