@@ -134,18 +134,20 @@ void method_journal_compact(Request *request)
     daemon_when_durable(daemon, on_compacted, request);
 }
 
-/* This waits for the disk, as starting does, and the daemon starts afresh right after it. */
+static void on_recovered(int error, char *const *lost, void *userdata)
+{
+    Request *request = userdata;
+
+    if (error == 0)
+        daemon_reopen(request->daemon);
+    if (error < 0 && error != -EALREADY)
+        request_fail(request, EXIT_FAILED, "Cannot recover the journal: %s", strerror(-error));
+    else
+        request_reply(request, EXIT_OK, describe_recovery(error == 0, lost));
+}
+
 void method_journal_recover(Request *request)
 {
-    _cleanup_strv_ char **lost = NULL;
-    Daemon *daemon = request->daemon;
-    int r = daemon->reopen ? -EALREADY : store_recover(daemon->store, &request->actor, &lost);
-
-    if (r < 0 && r != -EALREADY) {
-        request_fail(request, EXIT_FAILED, "Cannot recover the journal: %s", strerror(-r));
-        return;
-    }
-    request_reply(request, EXIT_OK, describe_recovery(r == 0, lost));
-    if (r == 0)
-        daemon_reopen(daemon);
+    if (store_recover_later(request->daemon->store, &request->actor, on_recovered, request) < 0)
+        request_fail(request, EXIT_FAILED, "The journal is being recovered already");
 }

@@ -42,6 +42,11 @@ static int set_sentinel(Job *job, JournalSentinel sentinel)
 
 void job_run(Job *job)
 {
+    if (job->recovery) {
+        recovery_run(job->recovery);
+        return;
+    }
+
     /* The store keeps back any record that is too large, so this cannot fail. */
     VECTOR_FOREACH(entry, job->records.entries)
         journal_append(job->journal, entry);

@@ -1,8 +1,11 @@
 /* core/store/job.h: one round of the store's disk work, and the thread that does it. */
 #pragma once
+#include "core/store/recover.h"
 #include "core/store/replay.h"
 
 typedef struct Job {
+    Recovery *recovery; /* If set, this is the whole job. */
+
     JournalIo *io;
     Journal *journal;
 

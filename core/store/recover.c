@@ -91,13 +91,13 @@ static void hold_machine(State *state, const Actor *actor)
     state_apply(state, &hold);
 }
 
-static int record_break(const Recovery *recovery, char **lost)
+static int record_break(const Recovery *recovery)
 {
     _cleanup_(journal_image_done) JournalImage image = {0};
     _cleanup_(journal_freep) Journal *journal = NULL;
     _cleanup_(batch_done) Batch batch = {0};
-    _cleanup_free_ char *losses = strv_join(lost, "; ");
-    _cleanup_free_ char *detail = xasprintf("lost %s", lost ? losses : "no decision");
+    _cleanup_free_ char *losses = strv_join(recovery->lost, "; ");
+    _cleanup_free_ char *detail = xasprintf("lost %s", recovery->lost ? losses : "no decision");
     Record record = {
         .kind = RECORD_JOURNAL_RECOVERED,
         .time = clock_now(CLOCK_REALTIME),
@@ -113,31 +113,44 @@ static int record_break(const Recovery *recovery, char **lost)
     return r < 0 ? r : journal_commit(journal);
 }
 
-int recovery_run(const Recovery *recovery, char ***ret_lost)
+static int start_new_chain(Recovery *recovery)
 {
-    _cleanup_(state_done) State state = {0};
     _cleanup_(batch_done) Batch snapshot = {0};
-    _cleanup_strv_ char **lost = NULL;
-    int r = 0;
+    State *state = &recovery->state;
 
-    if (recovery->whole)
-        state_snapshot(recovery->whole, apply_copy, &state);
-    else
-        r = salvage(recovery->io, &state, &lost);
+    int r = recovery->state_is_whole ? 0 : salvage(recovery->io, state, &recovery->lost);
     if (r < 0)
         return r;
 
     /* The hold is in the checkpoint, so that no crash leaves the new chain without it. */
-    state.seq = MAX(state.seq, recovery->seq_min);
-    hold_machine(&state, recovery->actor);
-    state_snapshot(&state, batch_add, &snapshot);
+    state->seq = MAX(state->seq, recovery->seq_min);
+    hold_machine(state, recovery->actor);
+    state_snapshot(state, batch_add, &snapshot);
 
     _cleanup_free_ char *suffix = xasprintf("damaged-%" PRIu64, clock_now(CLOCK_REALTIME));
-    r = journal_replace(recovery->io, recovery->size, suffix, state.seq, snapshot.entries.items,
+    r = journal_replace(recovery->io, recovery->size, suffix, state->seq, snapshot.entries.items,
                         snapshot.entries.n);
-    if (r == 0)
-        r = record_break(recovery, lost);
-    if (r == 0)
-        *ret_lost = TAKE_PTR(lost);
-    return r;
+    return r < 0 ? r : record_break(recovery);
+}
+
+void recovery_keep_state(Recovery *recovery, const State *state)
+{
+    state_snapshot(state, apply_copy, &recovery->state);
+    recovery->state_is_whole = true;
+}
+
+void recovery_run(Recovery *recovery)
+{
+    bool damaged =
+        recovery->problem || journal_verify(recovery->journal, &recovery->problem) == -EBADMSG;
+
+    recovery->error = damaged ? start_new_chain(recovery) : -EALREADY;
+}
+
+void recovery_done(Recovery *recovery)
+{
+    state_done(&recovery->state);
+    strv_free(recovery->lost);
+    free(recovery->problem);
+    *recovery = (Recovery){0};
 }

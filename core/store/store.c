@@ -19,6 +19,13 @@ enum {
 #define COMPACTION_RETRY USEC_PER_MINUTE
 #define STALL_MAX (30 * USEC_PER_SEC)
 
+typedef enum RecoveryStage {
+    RECOVERY_NONE,
+    RECOVERY_WANTED,
+    RECOVERY_RUNNING,
+    RECOVERY_OVER, /* Whoever asked for it has yet to hear. */
+} RecoveryStage;
+
 struct Store {
     State *state;
     StoreCallbacks callbacks;
@@ -41,6 +48,11 @@ struct Store {
     bool must_compact;
     bool must_clear;
     usec_t compact_after;
+
+    RecoveryStage recovery_stage;
+    Recovery recovery;
+    StoreRecovered recovered;
+    void *recovered_userdata;
 
     Job job;
     bool job_fills_gap;
@@ -95,6 +107,8 @@ static bool wants_compaction(const Store *store)
 
 static bool has_work(const Store *store)
 {
+    if (store->recovery_stage == RECOVERY_WANTED)
+        return true;
     return store->status.health != STORE_INTEGRITY &&
            (store->status.health != STORE_OK || store->status.usage.size == 0 ||
             store->queue.entries.n > 0 || store->must_clear || wants_compaction(store));
@@ -109,10 +123,39 @@ static void add_to_snapshot(const Record *record, void *userdata)
     kind_set_add(&store->kinds_since_snapshot, record);
 }
 
+static void prepare_recovery(Store *store)
+{
+    store->recovery = (Recovery){
+        .io = store->io,
+        .journal = store->journal,
+        .size = store->size ?: store->status.usage.size,
+        .problem = xstrdup(store->damage),
+        .actor = store->recovery.actor,
+        .seq_min = store->state->seq,
+    };
+    if (store->state_is_whole)
+        recovery_keep_state(&store->recovery, store->state);
+    store->job = (Job){.recovery = &store->recovery};
+    store->recovery_stage = RECOVERY_RUNNING;
+}
+
+static void finish_recovery(Store *store)
+{
+    if (store->recovery.error != -EALREADY)
+        set_damaged(store, store->recovery.problem);
+    store->recovery_stage = RECOVERY_OVER;
+    store->retry = 0; /* Its timer was stopped. */
+    run_soon(store);
+}
+
 static void prepare_job(Store *store)
 {
     const StoreStatus *status = &store->status;
 
+    if (store->recovery_stage == RECOVERY_WANTED) {
+        prepare_recovery(store);
+        return;
+    }
     store->job = (Job){
         .io = store->io,
         .journal = store->journal,
@@ -160,6 +203,10 @@ static void finish_job(Store *store)
     const Job *job = &store->job;
     StoreStatus *status = &store->status;
 
+    if (job->recovery) {
+        finish_recovery(store);
+        return;
+    }
     store->report_durable |= job->compact || job->usage.head.seq > status->usage.head.seq;
     store->report_health |= job->sentinel.raised != status->sentinel.raised;
     if (job->sentinel.raised && !status->sentinel.raised)
@@ -215,13 +262,20 @@ static void start_job(Store *store)
     prepare_job(store);
     store->busy = true;
     worker_start(store->worker, &store->job);
-    timer_set_after(store->timer, STALL_MAX);
+    /* A large journal may take longer to recover, and no stall outranks an Integrity failure. */
+    timer_set_after(store->timer, store->job.recovery ? USEC_INFINITY : STALL_MAX);
 }
 
 static int on_finished(sd_event_source *source, int fd, uint32_t events, void *userdata)
 {
     await_job(userdata);
     return 0;
+}
+
+static void end_recovery(Store *store)
+{
+    recovery_done(&store->recovery);
+    store->recovery_stage = RECOVERY_NONE;
 }
 
 static int on_soon(sd_event_source *source, void *userdata)
@@ -233,7 +287,11 @@ static int on_soon(sd_event_source *source, void *userdata)
         callbacks->health(&store->status, callbacks->userdata);
     if (TAKE(store->report_durable, false) && callbacks->durable)
         callbacks->durable(store->status.usage.head.seq, callbacks->userdata);
-    if (store->retry == 0)
+    if (store->recovery_stage == RECOVERY_OVER) {
+        store->recovered(store->recovery.error, store->recovery.lost, store->recovered_userdata);
+        end_recovery(store);
+    }
+    if (store->retry == 0 || store->recovery_stage == RECOVERY_WANTED)
         start_job(store);
     return 0;
 }
@@ -318,27 +376,30 @@ bool store_allows_mutation(const Store *store)
     return store->status.health == STORE_OK && !store->status.sentinel.raised;
 }
 
+int store_recover_later(Store *store, const Actor *actor, StoreRecovered done, void *userdata)
+{
+    if (store->recovery_stage != RECOVERY_NONE)
+        return -EBUSY;
+    store->recovery_stage = RECOVERY_WANTED;
+    store->recovery.actor = actor;
+    store->recovered = done;
+    store->recovered_userdata = userdata;
+    run_soon(store);
+    return 0;
+}
+
 int store_recover(Store *store, const Actor *actor, char ***ret_lost)
 {
-    _cleanup_free_ char *damage = NULL;
+    int r = store_recover_later(store, actor, NULL, NULL);
+    if (r < 0)
+        return r;
 
-    await_job(store);
-    if (store->status.health != STORE_INTEGRITY &&
-        journal_verify(store->journal, &damage) == -EBADMSG) {
-        set_damaged(store, damage);
-        run_soon(store);
-    }
-
-    Recovery recovery = {
-        .io = store->io,
-        .size = store->size ?: store->status.usage.size,
-        .problem = store->damage,
-        .actor = actor,
-        .whole = store->state_is_whole ? store->state : NULL,
-        .seq_min = store->state->seq,
-    };
-
-    return store->status.health == STORE_INTEGRITY ? recovery_run(&recovery, ret_lost) : -EALREADY;
+    store_flush(store);
+    r = store->recovery.error;
+    if (r == 0)
+        *ret_lost = TAKE_PTR(store->recovery.lost);
+    end_recovery(store);
+    return r;
 }
 
 static void note_skipped(Store *store, uint16_t kind)
@@ -444,6 +505,7 @@ Store *store_free(Store *store)
     sd_event_source_disable_unref(store->soon);
     sd_event_source_disable_unref(store->timer);
     worker_free(store->worker);
+    end_recovery(store);
     batch_done(&store->queue);
     journal_free(store->journal);
     journal_io_free(store->io);

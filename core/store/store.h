@@ -92,6 +92,11 @@ void store_clear_sentinel(Store *store);
  * its state are left as they were: free both, and open them afresh. */
 int store_recover(Store *store, const Actor *actor, char ***ret_lost);
 
+/* The same on the store's thread; -EBUSY if one is under way. What is appended meanwhile is not in
+ * the new chain. It borrows actor until done runs, on the loop, or the store has been flushed. */
+typedef void (*StoreRecovered)(int error, char *const *lost, void *userdata);
+int store_recover_later(Store *store, const Actor *actor, StoreRecovered done, void *userdata);
+
 /* Verifies the journal and folds it into the empty state, with no lock and no daemon. Returns as
  * journal_read() does; after -EBADMSG, image->problem says why. Call journal_image_done(). */
 int store_load(const Places *places, State *state, JournalImage *image);

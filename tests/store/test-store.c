@@ -1,4 +1,6 @@
 /* The store on a disk that fills, fails and holds records from the future. */
+#include <unistd.h>
+
 #include "core/store/history.h"
 #include "core/store/kinds.h"
 #include "core/store/replay.h"
@@ -296,6 +298,38 @@ TEST(a_journal_removed_while_in_use_is_recovered_from_memory)
 
     ck_assert(store_recover(rig.store, NULL, &lost) == 0 && !lost);
     ck_assert(reopen()->health == STORE_OK && is_suppressed("a") && is_suppressed("b"));
+}
+
+static _Atomic bool disk_is_asked, disk_answers;
+
+static void stall(void *userdata)
+{
+    for (disk_is_asked = true; !disk_answers;)
+        usleep(1000);
+}
+
+static void on_recovered(int error, char *const *lost, void *userdata)
+{
+    *(int *)userdata = error;
+}
+
+TEST(the_loop_goes_on_while_a_slow_disk_is_recovered)
+{
+    int result = INT_MAX;
+
+    begin();
+    plant(unreadable[0].entry, false);
+    reopen();
+    fake_disk_on_read(rig.disk, stall, NULL);
+    ck_assert_int_eq(store_recover_later(rig.store, NULL, on_recovered, &result), 0);
+    while (!disk_is_asked)
+        sd_event_run(rig.event, USEC_PER_MSEC);
+
+    APPEND(RECORD_DAEMON_STARTED);
+    ck_assert_int_eq(store_recover_later(rig.store, NULL, on_recovered, &result), -EBUSY);
+    disk_answers = true;
+    RUN_UNTIL(result != INT_MAX);
+    ck_assert(result == 0 && reopen()->health == STORE_OK && state_hold(&rig.state, NULL));
 }
 
 /* In the middle and at the very end; found by a compaction, and by being asked to recover. */
