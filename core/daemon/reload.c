@@ -11,7 +11,10 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "base/timer.h"
 #include "core/manifest/load.h"
+
+#define OVERDUE_POLL (250 * USEC_PER_MSEC)
 
 /* One at a time, so that they take effect in the order they were asked for. */
 struct Reloader {
@@ -21,6 +24,8 @@ struct Reloader {
     bool thread_runs;
     int finished;
     sd_event_source *source;
+    sd_event_source *overdue; /* Looks whether an acceptance has become durable after all. */
+    uint64_t accepted_at;     /* The number of that record. */
 
     /* The thread's, while it runs. */
     const char *name;
@@ -79,16 +84,21 @@ static int install_staged(const Places *places)
                                                : 0;
 }
 
-int reload_finish_accept(Daemon *daemon)
+static bool install_if_accepted(const Daemon *daemon)
 {
     _cleanup_free_ char *staged = staged_path(daemon->places);
     _cleanup_(buffer_done) Buffer text = {0};
 
     if (file_read(staged, MANIFEST_SIZE_MAX, &text) < 0)
-        return 0;
+        return false;
 
     _cleanup_free_ char *digest = digest_of(&text);
-    if (!streq(digest, daemon->state.desired_digest) || install_staged(daemon->places) < 0)
+    return streq(digest, daemon->state.desired_digest) && install_staged(daemon->places) == 0;
+}
+
+int reload_finish_accept(Daemon *daemon)
+{
+    if (!install_if_accepted(daemon))
         return 0;
     config_free(daemon->config);
     daemon->config = reload_first(daemon->places);
@@ -156,13 +166,30 @@ static void apply(Reloader *reloader)
     conclude(reloader, EXIT_OK, message);
 }
 
+/* The store goes on trying to write the record, and the next start would then honour it. */
+static int on_overdue(sd_event_source *source, usec_t now, void *userdata)
+{
+    Reloader *reloader = userdata;
+    const Daemon *daemon = reloader->daemon;
+
+    if (reloader->queue.n > 0 ||
+        store_status(daemon->store)->usage.head.seq < reloader->accepted_at)
+        timer_set_after(source, OVERDUE_POLL);
+    else if (install_if_accepted(daemon))
+        reloader_reload(reloader, NULL);
+    return 0;
+}
+
 static void on_accept_durable(bool durable, void *userdata)
 {
     Reloader *reloader = userdata;
 
+    if (!durable && reloader->daemon->stop_by == 0)
+        timer_set_after(reloader->overdue, OVERDUE_POLL);
     if (!durable)
         conclude(reloader, EXIT_FAILED,
-                 "The journal could not record the manifest; it is not in use.");
+                 "The journal has not recorded the manifest. It comes into use as soon as the "
+                 "journal does, which it may never do if planariad is restarted first.");
     else if (install_staged(reloader->daemon->places) < 0)
         conclude(reloader, EXIT_FAILED,
                  "The manifest is accepted, but could not be put in place; restart planariad.");
@@ -178,8 +205,9 @@ static void record_accept(Reloader *reloader)
     uint64_t sequence = json_get_integer(request->params, "sequence");
     _cleanup_free_ char *digest = digest_of(&reloader->text);
 
-    RECORD_BY(daemon_sink(reloader->daemon), &request->actor, RECORD_DESIRED_ACCEPTED,
-              .sequence = sequence, .digest = digest);
+    reloader->accepted_at =
+        RECORD_BY(daemon_sink(reloader->daemon), &request->actor, RECORD_DESIRED_ACCEPTED,
+                  .sequence = sequence, .digest = digest);
     daemon_when_durable(reloader->daemon, on_accept_durable, reloader);
 }
 
@@ -254,6 +282,7 @@ Reloader *reloader_new(Daemon *daemon)
     if (sd_event_add_io(daemon->event, &reloader->source, reloader->finished, EPOLLIN, on_loaded,
                         reloader) < 0)
         abort();
+    reloader->overdue = timer_new(daemon->event, on_overdue, reloader);
     return reloader;
 }
 
@@ -266,6 +295,7 @@ Reloader *reloader_free(Reloader *reloader)
         conclude(reloader, EXIT_NO_DAEMON, "planariad is stopping.");
     }
     VECTOR_CLEAR(reloader->queue);
+    sd_event_source_disable_unref(reloader->overdue);
     sd_event_source_disable_unref(reloader->source);
     fd_close(reloader->finished);
     free(reloader);
