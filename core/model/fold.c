@@ -98,6 +98,11 @@ static int apply_to_unit(State *state, UnitState *unit, const Record *record)
     case RECORD_BUDGET_CHARGED:
         charge_budget(unit, record);
         return 0;
+    case RECORD_BUDGET_REFUNDED:
+        unit->charges.n = usec_sub(unit->charges.n, 1);
+        if (unit->incident)
+            unit->incident->next_step = usec_sub(unit->incident->next_step, 1);
+        return 0;
     case RECORD_BUDGET_CLEARED:
         VECTOR_CLEAR(unit->charges);
         if (unit->incident) {
@@ -294,6 +299,7 @@ static int apply_decisive(State *state, const Record *record)
     case RECORD_REPAIR_STARTED:
     case RECORD_REPAIR_FINISHED:
     case RECORD_BUDGET_CHARGED:
+    case RECORD_BUDGET_REFUNDED:
     case RECORD_BUDGET_CLEARED:
     case RECORD_SUPPRESSED:
     case RECORD_LIFTED:

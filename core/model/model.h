@@ -60,6 +60,9 @@ typedef struct Channel {
     bool sending;
     unsigned failures;
     usec_t retry_at;
+    uint64_t has_through;  /* It has every notice up to this id. */
+    bool overtaking;       /* The oldest that it lacks keeps failing, so a later one has a turn. */
+    uint64_t overtaken_by; /* The last such that failed too. */
 } Channel;
 
 typedef struct Model {
@@ -111,6 +114,8 @@ void model_canary_done(Model *model, bool overloaded);
 
 /* failure is NULL after a success, else a phrase for people. A late answer is ignored. */
 void model_repair_done(Model *model, const char *unit, uint64_t id, const char *failure);
+/* Before that, for a repair that was called off and never ran. */
+void model_repair_refund(Model *model, const char *unit, uint64_t id);
 void model_notice_done(Model *model, uint64_t notice, uint64_t channel, const char *failure);
 void model_agent_ended(Model *model, uint64_t agent, const char *failure);
 /* Whether the agent is one whose end the model wants to hear of. */

@@ -1,10 +1,12 @@
-/* Gets each notice to each channel once, in order, however often it has to try. */
+/* Gets each notice to each channel once, however often it has to try; and in order, unless the
+ * channel takes a later one a moment after it has refused an earlier. */
 #include "core/model/model-private.h"
 
 /* A channel that stays broken must not make the state grow without end. */
 #define NOTICE_LIFETIME (7 * USEC_PER_DAY)
 enum {
-    NOTICES_MAX = 10000
+    NOTICES_MAX = 10000,
+    FAILURES_BEFORE_OVERTAKING = 5,
 };
 
 static uint64_t channel_id(const NotifyTarget *target)
@@ -47,20 +49,41 @@ void notices_configure(Model *model)
     VECTOR_CLEAR(before.channels);
 }
 
-/* Those that a channel has are at the front, so the search can halve. */
-static const Notice *next_for(const State *state, const Channel *channel)
+static size_t index_after(const State *state, uint64_t id)
 {
     size_t low = 0, high = state->notices.n;
 
     while (low < high) {
         size_t middle = (low + high) / 2;
 
-        if (notice_was_delivered(state->notices.items[middle], channel->id))
+        if (state->notices.items[middle]->id <= id)
             low = middle + 1;
         else
             high = middle;
     }
-    return low < state->notices.n ? state->notices.items[low] : NULL;
+    return low;
+}
+
+/* The first notice after that id that the channel lacks. The id moves over those that it has. */
+static const Notice *first_lacking(const State *state, const Channel *channel, uint64_t *after)
+{
+    for (size_t i = index_after(state, *after); i < state->notices.n; i++) {
+        const Notice *notice = state->notices.items[i];
+        uint64_t id = notice->id;
+
+        if (!notice_was_delivered(notice, channel->id))
+            return notice;
+        *after = id;
+    }
+    return NULL;
+}
+
+/* The later ones take turns, since the receiver may refuse several. */
+static const Notice *overtaker_of(const State *state, const Channel *channel, const Notice *oldest)
+{
+    uint64_t from_oldest = oldest->id, from_last = MAX(oldest->id, channel->overtaken_by);
+
+    return first_lacking(state, channel, &from_last) ?: first_lacking(state, channel, &from_oldest);
 }
 
 static bool reached_everyone(const Model *model, const Notice *notice)
@@ -87,30 +110,58 @@ static void close_finished(Model *model)
     }
 }
 
+static void send(Model *model, Channel *channel, const Notice *notice)
+{
+    uint64_t agent = 0;
+
+    if (channel->target->argv)
+        agent =
+            RECORD(model->sink, RECORD_AGENT_STARTED, .id = sink_next_id(model->sink),
+                   .purpose = AGENT_PURPOSE_NOTICE, .subject = notice->id, .channel = channel->id);
+    channel->sending = true;
+    EFFECT(model, EFFECT_NOTIFY, .notice = notice, .target = channel->target,
+           .channel = channel->id, .agent = agent);
+}
+
 usec_t notices_send(Model *model)
 {
+    const State *state = model->sink->state;
     usec_t next = USEC_INFINITY;
 
     close_finished(model);
     VECTOR_FOREACH(channel, model->channels) {
-        const Notice *notice = channel->sending ? NULL : next_for(model->sink->state, channel);
-        uint64_t agent = 0;
-
-        if (!notice)
+        if (channel->sending)
             continue;
-        if (channel->retry_at > model_now(model)) {
-            next = MIN(next, channel->retry_at);
+
+        const Notice *oldest = first_lacking(state, channel, &channel->has_through);
+        if (!oldest) {
+            channel->overtaking = false;
             continue;
         }
-        if (channel->target->argv)
-            agent = RECORD(model->sink, RECORD_AGENT_STARTED, .id = sink_next_id(model->sink),
-                           .purpose = AGENT_PURPOSE_NOTICE, .subject = notice->id,
-                           .channel = channel->id);
-        channel->sending = true;
-        EFFECT(model, EFFECT_NOTIFY, .notice = notice, .target = channel->target,
-               .channel = channel->id, .agent = agent);
+
+        const Notice *later = channel->overtaking ? overtaker_of(state, channel, oldest) : NULL;
+        channel->overtaking = later;
+        if (later || channel->retry_at <= model_now(model))
+            send(model, channel, later ?: oldest);
+        else
+            next = MIN(next, channel->retry_at);
     }
     return next;
+}
+
+/* A later notice is tried only straight after the oldest has failed, and the oldest again straight
+ * after a later has got through. So the end of an outage hardly ever upsets the order. */
+static void pace(const Model *model, Channel *channel, uint64_t notice, bool failed)
+{
+    if (!TAKE(channel->overtaking, false)) {
+        channel->failures = failed ? channel->failures + 1 : 0;
+        channel->retry_at = model_now(model) + backoff_after(channel->failures);
+        channel->overtaking = channel->failures >= FAILURES_BEFORE_OVERTAKING;
+    } else if (failed) {
+        channel->overtaken_by = notice;
+    } else {
+        channel->retry_at = model_now(model);
+    }
 }
 
 void model_notice_done(Model *model, uint64_t id, uint64_t channel_id, const char *failure)
@@ -118,11 +169,13 @@ void model_notice_done(Model *model, uint64_t id, uint64_t channel_id, const cha
     const Notice *notice = state_notice(model->sink->state, id);
     Channel *channel = find_channel(model, channel_id);
 
-    if (!failure && notice && !notice_was_delivered(notice, channel_id))
+    if (!failure && notice && !notice_was_delivered(notice, channel_id)) {
         RECORD(model->sink, RECORD_NOTICE_DELIVERED, .id = id, .channel = channel_id);
+        if (reached_everyone(model, notice))
+            RECORD(model->sink, RECORD_NOTICE_CLOSED, .id = id);
+    }
     if (channel) {
         channel->sending = false;
-        channel->failures = failure ? channel->failures + 1 : 0;
-        channel->retry_at = model_now(model) + backoff_after(channel->failures);
+        pace(model, channel, id, failure);
     }
 }

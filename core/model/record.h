@@ -133,6 +133,7 @@ typedef usec_t RecordDURATION;
     X(38, JOURNAL_RESUMED, "JournalResumed", INFORMATIONAL, "")                                    \
     X(39, REQUESTED, "Requested", INFORMATIONAL, "")                                               \
     X(40, BOOT_REPORT, "BootReport", INFORMATIONAL, "")                                            \
+    X(41, BUDGET_REFUNDED, "BudgetRefunded", DECISIVE, "unit")                                     \
     X(100, TRANSACTION, "Transaction", DECISIVE,                                                   \
       "clock id epoch until boot_id state step generation base override site boot entry position " \
       "level activated published promoted admitted_at attempts asked approved no_space "           \

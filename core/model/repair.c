@@ -30,6 +30,7 @@ static uint64_t record_start(Model *model, Unit *unit, const char *action, size_
     if (!actor)
         RECORD(sink, RECORD_BUDGET_CHARGED, .unit = unit->id,
                .until = model_now(model) + unit->config->budget_window);
+    unit->charged_repair = actor ? 0 : sink_next_id(sink);
     unit->verdict = VERDICT_REPAIRING;
     unit->repairs_started++;
     unit_wait_until(model, unit, model_now(model) + unit->config->repair_timeout);
@@ -63,6 +64,16 @@ bool repair_start_pulled_down(Model *model, Unit *unit)
         EFFECT(model, EFFECT_START, .unit = unit,
                .id = record_start(model, unit, "start", 0, NULL));
     return unit->verdict == VERDICT_REPAIRING || unit->verdict == VERDICT_BACKING_OFF;
+}
+
+void model_repair_refund(Model *model, const char *id, uint64_t repair)
+{
+    Unit *unit = model_unit(model, id);
+
+    if (unit && unit->state->repair.running && repair != 0 && unit->charged_repair == repair) {
+        unit->charged_repair = 0;
+        RECORD(model->sink, RECORD_BUDGET_REFUNDED, .unit = id, .id = repair);
+    }
 }
 
 void model_repair_done(Model *model, const char *id, uint64_t repair, const char *failure)

@@ -116,7 +116,8 @@ struct Unit {
     unsigned excuses; /* How often a dependency's recovery has excused this failure, untold. */
     Verdict verdict;
     unsigned repairs_started;
-    usec_t next_attempt_at; /* Of a repair that is backing off. */
+    uint64_t charged_repair; /* The id of the last that this daemon charged to the budget. */
+    usec_t next_attempt_at;  /* Of a repair that is backing off. */
     usec_t follows_by; /* When it should have followed a stop or start; 0 if none was issued. */
     bool hurried;      /* Its probes have had their one early run for this failure. */
 

@@ -256,6 +256,23 @@ TEST(the_budget_runs_out_though_the_daemon_dies_at_each_repair)
     assert_repairs(WEB, 4);
 }
 
+TEST(a_repair_that_the_journal_calls_off_spends_neither_budget_nor_step)
+{
+    HEALTHY_WORLD(WEB_WITH(", budget: {repairs: 1}, repair: [reload, restart]"));
+
+    fake_disk_fail(world->disk, 0, UINT64_MAX, -EIO);
+    afflict(world, WEB, SICK, 60);
+    assert_repairs(WEB, 0);
+    fake_disk_fail(world->disk, 0, 0, 0);
+    world_run(world, SECONDS(60));
+    assert_repairs(WEB, 1);
+    assert_status(WEB, "running");
+    ck_assert_str_eq(world_unit(world, WEB)->state->repair.action, "reload");
+
+    world_crash(world, true);
+    ck_assert_uint_eq(unit_budget_used(world_unit(world, WEB), world->sink.now.clock), 1);
+}
+
 TEST(failing_again_while_cooling_is_a_regression)
 {
     HEALTHY_WORLD(WEB_WITH(""));
@@ -347,6 +364,36 @@ TEST(notices_wait_for_a_channel_across_reloads_and_restarts)
     world->notices_fail = false;
     world_run(world, SECONDS(600));
     assert_notices("opened " WEB ", resolved " WEB);
+}
+
+TEST(notices_that_are_refused_hold_up_no_others_and_are_kept)
+{
+    HEALTHY_WORLD(WEB_WITH("") DB_UNIT);
+
+    world->refused_notices = WEB;
+    afflict(world, WEB, SICK, 60);
+    afflict(world, DB, BROKEN, 60);
+    afflict(world, DB, WELL, 600);
+    assert_notices("opened " DB ", resolved " DB);
+    ck_assert_uint_eq(world->state.notices.n, 2);
+
+    world->refused_notices = NULL;
+    world_run(world, SECONDS(301));
+    assert_notices("opened " DB ", resolved " DB ", opened " WEB ", resolved " WEB);
+}
+
+/* The outage ends at another point between two attempts each time. */
+TEST_LOOP(a_long_outage_of_the_channel_keeps_the_order, 10)
+{
+    HEALTHY_WORLD("units:\n" DB_UNIT);
+
+    world->notices_fail = true;
+    afflict(world, DB, BROKEN, 1000 + 31 * _i);
+    if (_i % 2)
+        afflict(world, DB, WELL, 1000);
+    world->notices_fail = false;
+    afflict(world, DB, WELL, 400);
+    assert_notices("opened " DB ", resolved " DB);
 }
 
 TEST(the_foreground_defers_a_disruptive_repair_for_four_hours_at_most)

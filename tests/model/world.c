@@ -216,6 +216,12 @@ static void report_end(World *world, const Pending *pending, const char *failure
         model_repair_done(world->model, pending->text, pending->effect.id, failure);
 }
 
+static bool notice_fails(const World *world, const char *notice)
+{
+    return world->notices_fail ||
+           (world->refused_notices && strstr(notice, world->refused_notices));
+}
+
 /* Returns whether it has more to do. */
 static bool act(World *world, Pending *pending)
 {
@@ -225,10 +231,11 @@ static bool act(World *world, Pending *pending)
     if (!pending->started) {
         if (store_status(world->store)->usage.head.seq < pending->seq &&
             store_flush(world->store) < 0) {
+            model_repair_refund(world->model, pending->text, effect->id);
             report_end(world, pending, "not durable");
             return false;
         }
-        if (!service && !world->notices_fail)
+        if (!service && !notice_fails(world, pending->text))
             strv_add(&world->notices, pending->text);
         if (service && effect->id != 0 && !pending->by_hand)
             VECTOR_PUSH(service->repairs, pending->ordered_at);
@@ -242,7 +249,8 @@ static bool act(World *world, Pending *pending)
     if (service)
         world_set_phase(world, service->id,
                         effect->kind == EFFECT_STOP ? SERVICE_STOPPED : SERVICE_ACTIVE);
-    report_end(world, pending, !service && world->notices_fail ? "nobody answers" : NULL);
+    report_end(world, pending,
+               !service && notice_fails(world, pending->text) ? "nobody answers" : NULL);
     return false;
 }
 

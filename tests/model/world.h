@@ -56,6 +56,7 @@ typedef struct World {
     Conditions conditions;
     bool overloaded;
     bool notices_fail;
+    const char *refused_notices; /* Those that hold this text fail in any case. */
     Map services;
     VECTOR(Pending) pending;
     uint64_t last_acted_on; /* The id of the last repair that ran. */
