@@ -1,6 +1,8 @@
 #include "base/file.h"
 
+#include <dirent.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <fts.h>
 #include <libgen.h>
 #include <stdio.h>
@@ -8,6 +10,8 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+
+#define UNFINISHED ".new-"
 
 int fd_close(int fd)
 {
@@ -70,7 +74,7 @@ int file_sync_parent(const char *path)
 
 int file_replace(const char *path, const void *data, size_t size, mode_t mode, bool durable)
 {
-    _cleanup_free_ char *temporary = xasprintf("%s.XXXXXX", path);
+    _cleanup_free_ char *temporary = xasprintf("%s" UNFINISHED "XXXXXX", path);
     _cleanup_close_ int fd = mkostemp(temporary, O_CLOEXEC);
 
     if (fd < 0)
@@ -85,6 +89,18 @@ int file_replace(const char *path, const void *data, size_t size, mode_t mode, b
         return r;
     }
     return durable ? file_sync_parent(path) : 0;
+}
+
+void file_remove_unfinished(const char *directory)
+{
+    DIR *entries = opendir(directory);
+
+    if (!entries)
+        return;
+    for (const struct dirent *entry; (entry = readdir(entries));)
+        if (fnmatch("*" UNFINISHED "??????", entry->d_name, 0) == 0)
+            unlinkat(dirfd(entries), entry->d_name, 0);
+    closedir(entries);
 }
 
 int directory_make(const char *path, mode_t mode)

@@ -24,6 +24,8 @@ int file_write_value(const char *path, const char *format, ...) _printf_(2, 3);
 
 /* Readers see the old contents or the new. If durable, so does the next boot. */
 int file_replace(const char *path, const void *data, size_t size, mode_t mode, bool durable);
+/* Removes what that left in the directory when it was killed. Nobody may be writing there. */
+void file_remove_unfinished(const char *directory);
 
 /* Makes the directory entry of path durable. */
 int file_sync_parent(const char *path);

@@ -265,6 +265,8 @@ static ExitStatus start(Daemon *daemon)
     /* The journal's lock comes first: it keeps a second daemon from taking the socket. */
     if (journaling_open(daemon) < 0)
         return EXIT_NO_JOURNAL;
+    file_remove_unfinished(daemon->places->run);
+    file_remove_unfinished(daemon->places->state);
     if (reload_finish_accept(daemon) < 0 || open_pool(daemon) < 0)
         return EXIT_BAD_CONFIG;
     if (server_new(daemon, &daemon->legacy->listener, &daemon->server) < 0)
