@@ -1,4 +1,4 @@
-/* The gym's runner: gym [-v] [-j JOBS] [vm|bench] [WORD…] runs the scenarios of a suite whose
+/* The gym's runner: gym [-v] [-j JOBS] [vm|bench|soak] [WORD…] runs the scenarios of a suite whose
  * path holds one of the words, several at once, since most of them spend their time waiting. */
 #include <fcntl.h>
 #include <libgen.h>
@@ -105,6 +105,14 @@ static void job_finish(Job *job, int status)
     VECTOR_REMOVE(jobs, job);
 }
 
+static bool is_overdue(const Job *job)
+{
+    usec_t allowed = (job->scenario->seconds_max ?: 90) * USEC_PER_SEC;
+
+    return job->scenario->suite != SUITE_SOAK &&
+           clock_now(CLOCK_MONOTONIC) - job->started > allowed;
+}
+
 /* Waits until no more than that many jobs run. Returns false if the run was interrupted. */
 static bool drain(size_t remaining)
 {
@@ -120,9 +128,7 @@ static bool drain(size_t remaining)
     while (jobs.n > (interrupted ? 0 : remaining)) {
         interrupted |= sigtimedwait(&signals, NULL, &(struct timespec){.tv_nsec = 20000000}) > 0;
         VECTOR_FOREACH(job, jobs) {
-            usec_t allowed = (job->scenario->seconds_max ?: 90) * USEC_PER_SEC;
-
-            if (interrupted || clock_now(CLOCK_MONOTONIC) - job->started > allowed)
+            if (interrupted || is_overdue(job))
                 kill(job->pid, SIGKILL);
             if (waitpid(job->pid, &status, WNOHANG) > 0) {
                 job_finish(job, status);
@@ -173,10 +179,20 @@ static void set_environment(void)
     directory_make(gym_cache(), 0755);
 }
 
+static Suite suite_named(const char *word)
+{
+    static const char *const names[] = {
+        [SUITE_VM] = "vm", [SUITE_BENCH] = "bench", [SUITE_SOAK] = "soak"};
+
+    for (Suite suite = SUITE_VM; suite < ELEMENTSOF(names); suite++)
+        if (streq(word, names[suite]))
+            return suite;
+    return SUITE_QUICK;
+}
+
 int main(int argc, char **argv)
 {
     uint64_t jobs_max = 0;
-    Suite suite = SUITE_QUICK;
 
     setvbuf(stdout, NULL, _IOLBF, 0);
     if (argc > 2 && streq(argv[1], "tool")) {
@@ -190,12 +206,12 @@ int main(int argc, char **argv)
         if (option == 'v')
             verbose = true;
         else if (option != 'j' || parse_u64(optarg, &jobs_max) < 0)
-            fail("usage: gym [-v] [-j JOBS] [vm|bench] [WORD...]");
+            fail("usage: gym [-v] [-j JOBS] [vm|bench|soak] [WORD...]");
 
     char **words = argv + optind;
-    if (streq(*words, "vm") || streq(*words, "bench"))
-        suite = streq(*words++, "vm") ? SUITE_VM : SUITE_BENCH;
-    verbose |= suite == SUITE_BENCH;
+    Suite suite = suite_named(*words);
+    words += suite != SUITE_QUICK;
+    verbose |= suite == SUITE_BENCH || suite == SUITE_SOAK;
     if (jobs_max == 0)
         jobs_max = verbose ? 1 : sysconf(_SC_NPROCESSORS_ONLN) * (suite == SUITE_VM ? 1 : 3);
 

@@ -11,6 +11,7 @@ typedef enum Suite {
     SUITE_QUICK, /* ./dev test */
     SUITE_VM,    /* ./dev gym vm */
     SUITE_BENCH, /* ./dev bench: one at a time, with the output shown */
+    SUITE_SOAK,  /* ./dev gym soak: the same, and with no limit on their time */
 } Suite;
 
 typedef struct Scenario {
