@@ -536,6 +536,7 @@ gym_gym_SOURCES = \
 	gym/harness/scenario.h \
 	gym/harness/shell.c \
 	gym/harness/shell.h \
+	gym/journal/accepting.c \
 	gym/journal/app.c \
 	gym/journal/app.h \
 	gym/journal/bench.c \
@@ -580,6 +581,16 @@ gym_gym_SOURCES = \
 	gym/servers/selftest.c \
 	gym/servers/servers.c \
 	gym/servers/servers.h \
+	gym/soak/census.c \
+	gym/soak/census.h \
+	gym/soak/endurance.c \
+	gym/soak/kills.c \
+	gym/soak/machine.c \
+	gym/soak/machine.h \
+	gym/soak/rude-clients.c \
+	gym/soak/rude-clients.h \
+	gym/soak/soak.c \
+	gym/soak/soak.h \
 	gym/systemd/endings.c \
 	gym/systemd/impostor.c \
 	gym/systemd/manager.c \

@@ -1,29 +1,7 @@
 /* One story a test: what the model does about a fault, and what it leaves alone. */
 #include "base/log.h"
-#include "tests/model/world.h"
+#include "tests/model/story.h"
 #include "tests/store/quiet.h"
-
-#define WEB "service:web"
-#define DB "service:external:db"
-#define HTTP "{http: 'http://web/'}"
-#define WEB_WITH(more) "units:\n  service:web: {systemd: web, probes: {health: " HTTP "}" more "}\n"
-#define DB_UNIT "  service:external:db: {probes: {reach: {tcp: 'db:5432', per: 10s}}}\n"
-
-#define HEALTHY_WORLD(manifest)                                   \
-    _cleanup_(world_freep) World *world = world_new(1, manifest); \
-    world_run(world, SECONDS(6))
-
-#define assert_repairs(id, n_) ck_assert_uint_eq(world_service(world, id)->repairs.n, n_)
-#define assert_status(id, name) ck_assert_str_eq(status_names[world_unit(world, id)->status], name)
-#define assert_verdict(id, name_) \
-    ck_assert_str_eq(verdicts[world_unit(world, id)->verdict].name, name_)
-#define assert_notices(text) ck_assert_str_eq(world_notices(world), text)
-
-static void afflict(World *world, const char *id, Ailment ailment, unsigned seconds)
-{
-    world_service(world, id)->ailment = ailment;
-    world_run(world, SECONDS(seconds));
-}
 
 static const struct {
     const char *manifest;
