@@ -506,6 +506,7 @@ gym_gym_SOURCES = \
 	gym/changes/baseline.c \
 	gym/changes/bed.c \
 	gym/changes/bed.h \
+	gym/changes/boot-parts.c \
 	gym/changes/boots.c \
 	gym/changes/crashes.c \
 	gym/changes/real-systems.c \
@@ -524,6 +525,7 @@ gym_gym_SOURCES = \
 	gym/daemon/healing.c \
 	gym/daemon/manual.c \
 	gym/daemon/observing.c \
+	gym/daemon/shortage.c \
 	gym/daemon/socket.c \
 	gym/daemon/views.c \
 	gym/harness/instance.c \

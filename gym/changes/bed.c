@@ -56,10 +56,11 @@ pid_t generations_start(const char *generations, const char *more)
 
 void gate_steps(void)
 {
-    must("cp %s/planarian-step real-step", gym_build());
+    /* It keeps its name, by which a coverage build finds its counters. */
+    must("mkdir -p real && cp %s/planarian-step real", gym_build());
     write_text("gate",
                "#!/bin/sh\ncd %s\nif [ -e hold-$1 ]; then touch held-$1; fi\n"
-               "while [ -e hold-$1 ]; do sleep 0.05; done\nexec ./real-step $1\n",
+               "while [ -e hold-$1 ]; do sleep 0.05; done\nexec real/planarian-step $1\n",
                gym_home());
     must("mount --bind gate %s/planarian-step", gym_build());
 }
