@@ -115,30 +115,46 @@ static char *claim_delegated(void)
     return TAKE_PTR(cgroup);
 }
 
-static void for_each_child(const char *cgroup, const char *prefix, void (*visit)(const char *))
+/* The caller frees the list. */
+static char **children_of(const char *cgroup, const char *prefix)
 {
     _cleanup_close_ int fd = open(cgroup, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     struct dirent **entries;
     int n = scandirat(fd, ".", &entries, NULL, NULL);
+    char **children = NULL;
 
     for (int i = 0; i < n; i++) {
         _cleanup_free_ struct dirent *entry = entries[i];
         _cleanup_free_ char *path = xasprintf("%s/%s", cgroup, entry->d_name);
 
         if (entry->d_type == DT_DIR && entry->d_name[0] != '.' && startswith(entry->d_name, prefix))
-            visit(path);
+            strv_add(&children, path);
     }
     if (n >= 0)
         free(entries);
+    return children;
 }
 
-static void remove_tree(const char *cgroup)
+/* What is still in use is added to the stragglers, unless that is NULL. */
+static void remove_tree(const char *cgroup, char ***stragglers)
 {
     if (rmdir(cgroup) == 0 || errno != EBUSY)
         return;
     write_setting(cgroup, "cgroup.kill", "1");
-    for_each_child(cgroup, "", remove_tree);
-    rmdir(cgroup);
+
+    _cleanup_strv_ char **children = children_of(cgroup, "");
+    STRV_FOREACH(child, children)
+        remove_tree(*child, NULL);
+    if (rmdir(cgroup) < 0 && errno == EBUSY && stragglers)
+        strv_add(stragglers, cgroup);
+}
+
+static void remove_stragglers(CgroupTree *tree)
+{
+    _cleanup_strv_ char **stragglers = TAKE_PTR(tree->stragglers);
+
+    STRV_FOREACH(cgroup, stragglers)
+        remove_tree(*cgroup, &tree->stragglers);
 }
 
 /* A lock, unlike a pid, means the same in every pid namespace. */
@@ -149,12 +165,16 @@ static int lock(const char *cgroup)
     return fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0 ? TAKE_FD(fd) : -1;
 }
 
-static void remove_if_orphaned(const char *cgroup)
+static void remove_orphans(const char *parent, char ***stragglers)
 {
-    _cleanup_close_ int fd = lock(cgroup);
+    _cleanup_strv_ char **trees = children_of(parent, TREE_PREFIX);
 
-    if (fd >= 0)
-        remove_tree(cgroup);
+    STRV_FOREACH(tree, trees) {
+        _cleanup_close_ int fd = lock(*tree);
+
+        if (fd >= 0)
+            remove_tree(*tree, stragglers);
+    }
 }
 
 static void add_root(CgroupTree *tree, char *parent)
@@ -163,7 +183,7 @@ static void add_root(CgroupTree *tree, char *parent)
 
     if (!parent)
         return;
-    for_each_child(parent, TREE_PREFIX, remove_if_orphaned);
+    remove_orphans(parent, &tree->stragglers);
 
     /* Another instance may take the new tree for an orphan before it is locked. */
     for (int tries = 0; tries < 3; tries++) {
@@ -195,8 +215,10 @@ void cgroup_tree_init(CgroupTree *tree)
 
 void cgroup_tree_done(CgroupTree *tree)
 {
+    remove_stragglers(tree);
+    tree->stragglers = strv_free(tree->stragglers);
     STRV_FOREACH(root, tree->roots)
-        remove_tree(*root);
+        remove_tree(*root, NULL);
     VECTOR_FOREACH(fd, tree->locks)
         fd_close(*fd);
     tree->roots = strv_free(tree->roots);
@@ -205,7 +227,10 @@ void cgroup_tree_done(CgroupTree *tree)
 
 static void withdraw_controllers(const char *cgroup)
 {
-    for_each_child(cgroup, "", withdraw_controllers);
+    _cleanup_strv_ char **children = children_of(cgroup, "");
+
+    STRV_FOREACH(child, children)
+        withdraw_controllers(*child);
     set_controllers(cgroup, '-');
 }
 
@@ -215,7 +240,7 @@ void cgroup_release_delegated(void)
 
     if (!cgroup || !is_delegated(cgroup))
         return;
-    for_each_child(cgroup, TREE_PREFIX, remove_if_orphaned);
+    remove_orphans(cgroup, NULL);
     withdraw_controllers(cgroup);
 }
 
@@ -245,12 +270,13 @@ void cgroup_leaf_request(const CgroupTree *tree, unsigned leaf, char ***argument
     }
 }
 
-void cgroup_leaf_remove(const CgroupTree *tree, unsigned leaf)
+void cgroup_leaf_remove(CgroupTree *tree, unsigned leaf)
 {
+    remove_stragglers(tree);
     STRV_FOREACH(root, tree->roots) {
         _cleanup_free_ char *path = xasprintf("%s/%u", *root, leaf);
 
-        remove_tree(path);
+        remove_tree(path, &tree->stragglers);
     }
 }
 

@@ -8,6 +8,7 @@
 typedef struct CgroupTree {
     char **roots;
     VECTOR(int) locks; /* Held for as long as the tree is in use. */
+    char **stragglers; /* Cgroups that could not be removed, since a process had yet to die. */
 } CgroupTree;
 
 /* Makes what the kernel and the service manager grant, and removes trees whose owner has died. */
@@ -20,7 +21,8 @@ void cgroup_release_delegated(void);
 
 /* Adds the options by which planarian-sandbox makes and joins that leaf. */
 void cgroup_leaf_request(const CgroupTree *tree, unsigned leaf, char ***arguments);
-void cgroup_leaf_remove(const CgroupTree *tree, unsigned leaf);
+/* One that is still in use is tried again with each later one. */
+void cgroup_leaf_remove(CgroupTree *tree, unsigned leaf);
 
 typedef enum CgroupLimit {
     CGROUP_CPU = 1 << 0,

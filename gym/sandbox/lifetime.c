@@ -16,12 +16,11 @@ static size_t count_alive(const char *name)
     return count_text(run("pgrep -r R,S,D,T -x %s", name).out, "\n");
 }
 
-static size_t count_cgroup_trees(void)
+#define TREES "/sys/fs/cgroup/pids$(sed -n 's/.*:pids://p' /proc/self/cgroup)/planarian-probes-*"
+
+static size_t count_cgroups(const char *pattern)
 {
-    return count_text(run("ls -d /sys/fs/cgroup/pids$(sed -n 's/.*:pids://p' "
-                          "/proc/self/cgroup)/planarian-probes-*")
-                          .out,
-                      "\n");
+    return count_text(run("ls -d %s", pattern).out, "\n");
 }
 
 static const char *outcome_of(const char *unit)
@@ -97,7 +96,7 @@ SCENARIO(workers_are_replaced_and_end_with_the_daemon)
     eventually(30, run("planarian probe run service:fine").status == 0);
     await_status("service:fine", "running");
     eventually(30, count_alive("sleep") == 4);
-    size_t trees = count_cgroup_trees();
+    size_t trees = count_cgroups(TREES);
 
     finish(daemon, SIGKILL);
     eventually(20, count_alive(WORKERS) == 0 && count_alive("sleep") == 0);
@@ -107,10 +106,51 @@ SCENARIO(workers_are_replaced_and_end_with_the_daemon)
     daemon = instance_start();
     eventually(30, count_alive("sleep") == 4);
     CHECK_CASES({"command: 'true'", "pass"});
-    expect(count_cgroup_trees() == trees && count_alive("sleep") == 4);
+    expect(count_cgroups(TREES) == trees && count_alive("sleep") == 4);
 
     instance_stop(daemon);
     eventually(20, count_alive(WORKERS) == 0 && count_alive("sleep") == 0);
+}
+
+/* It stands for a process that is slow to die. */
+static pid_t linger_in_the_only_leaf(void)
+{
+    pid_t pid = spawn("sleep 1000");
+
+    must("echo %d >$(echo " TREES "/*/cgroup.procs)", pid);
+    return pid;
+}
+
+static void replace_the_worker(void)
+{
+    must("kill -KILL $(pgrep -r R,S,D -x planarian-probe)");
+    eventually(30, run("planarian probe run").status == 0);
+}
+
+SCENARIO(a_cgroup_that_was_slow_to_empty_is_removed_later, .needs_root = true)
+{
+    instance_manifest("units: {service:a: {probes: {p: {tcp: '127.0.0.1:8080', timeout: 20s}}}}");
+    server_start("health 8080");
+    pid_t daemon = instance_start();
+    await_status("service:a", "running");
+    if (count_cgroups(TREES) == 0)
+        skip("needs the pids hierarchy of cgroup v1, where nothing kills a whole cgroup");
+
+    pid_t lingerer = linger_in_the_only_leaf();
+    replace_the_worker();
+    eventually(30, count_cgroups(TREES "/*/") == 2);
+    finish(lingerer, SIGKILL);
+    replace_the_worker();
+    eventually(30, count_cgroups(TREES "/*/") == 1);
+
+    lingerer = linger_in_the_only_leaf();
+    finish(daemon, SIGKILL);
+    daemon = instance_start();
+    expect(count_cgroups(TREES) == 2);
+    finish(lingerer, SIGKILL);
+    eventually(30, count_alive(WORKERS) <= 1);
+    instance_stop(daemon);
+    expect(count_cgroups(TREES) == 0);
 }
 
 SCENARIO(a_command_sees_a_new_mount_read_only, .needs_root = true)
