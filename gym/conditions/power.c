@@ -48,3 +48,29 @@ NSPAWN_SCENARIO(nothing_is_repaired_on_the_way_to_sleep)
     nspawn_must("gym tool announce_sleep false");
     eventually(30, is_repaired());
 }
+
+static const char *state_of_change(void)
+{
+    json_t *list = json_object_get(nspawn_json("planarian transactions --json"), "transactions");
+
+    return json_get_string(json_array_get(list, 0), "state");
+}
+
+NSPAWN_SCENARIO(a_change_is_checked_afresh_after_a_sleep)
+{
+    nspawn_write("/gen/activate", "#!/bin/sh\ngym tool announce_sleep true\n");
+    desk_start("units: {service:app: {probes: {ready: {file: /run/ready}}}}");
+    nspawn_must("touch /run/ready && systemctl mask --now --quiet systemd-logind && "
+                "echo 'generations: {backend: directory, settle: 4s}' "
+                ">>/etc/planarian/planarian.yaml && planarian reload");
+    eventually(30, guest_status_is("service:app", "running"));
+
+    nspawn_must("planarian apply --no-wait /gen");
+    eventually(30, streq(state_of_change(), "Checking"));
+    nspawn_must("rm /run/ready");
+    throughout(5, streq(state_of_change(), "Checking"));
+
+    /* The service comes back only after the machine has. */
+    nspawn_must("gym tool announce_sleep false && sleep 0.2 && touch /run/ready");
+    eventually(30, streq(state_of_change(), "Committed"));
+}

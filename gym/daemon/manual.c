@@ -1,4 +1,6 @@
 /* What is shipped beside the programs keeps up with them. */
+#include <unistd.h>
+
 #include "base/strv.h"
 #include "gym/harness/shell.h"
 
@@ -12,6 +14,26 @@ SCENARIO(the_man_page_names_every_command)
     STRV_FOREACH(command, commands) {
         expect_contains(page, xasprintf("*%s*", *command));
         expect_contains(must("planarian %s --help", *command), "--json");
+    }
+}
+
+SCENARIO(every_promise_names_a_test_that_exists)
+{
+    expect(chdir(gym_source()) == 0);
+    char **names = strv_split(must("sed -n '/^## Promises/,$p' gym/README.md | cut -s -d'|' -f3 | "
+                                   "grep -oP '`\\K[^` ,]+(?=`)'"),
+                              "\n");
+
+    expect(strv_length(names) > 100);
+    STRV_FOREACH(name, names) {
+        char *test = strrchr(*name, '/');
+
+        expectf(test, "%s is not FILE/TEST", *name);
+        *test++ = '\0';
+        expectf(run("grep -qE '^[A-Z_]+\\(%s[,)]' %s/%s.c", test,
+                    startswith(*name, "test-") ? "tests/*" : "gym", *name)
+                        .status == 0,
+                "gym/README.md names %s/%s, which is no test", *name, test);
     }
 }
 
@@ -34,4 +56,12 @@ SCENARIO(uninstall_undoes_install)
         expect_contains(must("find tree -name %s", *name), *name);
     must("make -s -C '%s' uninstall DESTDIR=$PWD/tree", gym_build());
     expect_text(must("find tree ! -type d"), "");
+}
+
+SCENARIO(no_program_that_runs_as_root_links_libcurl)
+{
+    expect_contains(must("ldd '%s/planarian-prober'", gym_build()), "libcurl");
+    STRV_FOREACH(name, STRV("planariad", "planarian", "planarian-watchdog", "planarian-agent",
+                            "planarian-step", "planarian-inspect", "planarian-sandbox"))
+        expect(!strstr(must("ldd '%s/%s'", gym_build(), *name), "libcurl"));
 }

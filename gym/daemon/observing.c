@@ -130,7 +130,45 @@ SCENARIO(watches_the_filesystems_with_no_configuration_at_all)
     eventually(30, run("planarian status 2>&1").status != 69);
     await_status("device:fs-journal", "running");
     expect(unit_json("device:fs-root") && unit_json("device:fs-boot"));
+    expect_text(must("ss -Hatu"), ""); /* Nor has it opened a port. */
     instance_stop(daemon);
+}
+
+SCENARIO(boot_needs_64_megabytes, .needs_root = true)
+{
+    must("mount -t tmpfs -o size=63000000 none /boot");
+    write_text("config/planarian.yaml", "tick: 200ms\njournal: {size: 1MiB}\n");
+    pid_t daemon = instance_start();
+
+    await_status("device:fs-boot", "failed");
+    must("mount -o remount,size=65000000 /boot");
+    await_status("device:fs-boot", "running");
+    instance_stop(daemon);
+}
+
+SCENARIO(the_worst_result_gives_the_exit_status)
+{
+    static const int statuses[] = {0, 3, 1, 2}; /* Each outranks the one before it. */
+
+    for (size_t i = 1; i < ELEMENTSOF(statuses); i++) {
+        instance_manifest("units:\n  service:a:\n    probes:\n"
+                          "      a: &a {command: exit %d, exit_codes: monitoring, timeout: 30s}\n"
+                          "      b: {<<: *a, command: exit %d}\n      c: *a\n",
+                          statuses[i - 1], statuses[i]);
+        expect(run("planarian probe run --manifest config/units.d/units.yaml").status ==
+               statuses[i]);
+    }
+}
+
+SCENARIO(colour_is_for_terminals_that_want_it)
+{
+    const char *probe = "planarian probe run tcp://127.0.0.1:1";
+
+    need_program("script");
+    setenv("TERM", "xterm", true);
+    expect_contains(run("NO_COLOR= script -qc '%s' /dev/null", probe).out, "\033[");
+    expect(!strchr(run("NO_COLOR=1 script -qc '%s' /dev/null", probe).out, '\033'));
+    expect(!strchr(run("%s", probe).out, '\033'));
 }
 
 SCENARIO(an_outside_manifest_needs_a_rising_number)

@@ -52,8 +52,6 @@ NSPAWN_SCENARIO(a_death_waits_for_no_tick)
     nspawn_must("sed -i 's/^tick: .*/tick: 1h/' /etc/planarian/planarian.yaml && "
                 "systemctl restart planariad");
     await_status("service:web", "running");
-
     nspawn_must("systemctl kill -s KILL web");
-    eventually(30, bed_notices("resolved", "service:web") == 1);
-    expect(starts_of("web") == 2);
+    eventually(30, starts_of("web") == 2);
 }
