@@ -9,14 +9,14 @@
 
 static const Actor alice = {1000};
 
-TEST(a_service_that_systemd_cannot_load_is_not_restarted)
+TEST_LOOP(nothing_is_restarted_that_systemd_cannot_load_or_does_not_answer_for, 2)
 {
     HEALTHY_WORLD(WEB_WITH(""));
 
-    world_set_phase(world, WEB, SERVICE_MISSING);
+    world_set_phase(world, WEB, _i ? SERVICE_UNOBSERVED : SERVICE_MISSING);
     world_run(world, USEC_PER_HOUR);
     assert_repairs(WEB, 0);
-    assert_verdict(WEB, "no-such-service");
+    assert_verdict(WEB, _i ? "no-manager" : "no-such-service");
     assert_notices("opened " WEB);
 }
 
@@ -31,16 +31,6 @@ TEST(a_start_that_never_ends_is_told_and_not_cut_short)
     assert_repairs(WEB, 0);
     assert_verdict(WEB, "still-starting");
     assert_notices("opened " WEB);
-}
-
-TEST(nothing_is_restarted_while_systemd_does_not_answer)
-{
-    HEALTHY_WORLD(WEB_WITH(""));
-
-    world_set_phase(world, WEB, SERVICE_UNOBSERVED);
-    world_run(world, USEC_PER_HOUR);
-    assert_repairs(WEB, 0);
-    assert_verdict(WEB, "no-manager");
 }
 
 TEST(a_reload_is_not_tried_on_a_dead_service)
