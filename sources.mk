@@ -213,6 +213,8 @@ libcore_a_SOURCES = \
 	core/daemon/services.c \
 	core/daemon/services.h \
 	core/exit-status.h \
+	core/local-pool.c \
+	core/local-pool.h \
 	core/manifest/address.c \
 	core/manifest/builtin.c \
 	core/manifest/change-settings.h \
@@ -402,8 +404,6 @@ libcli_a_SOURCES = \
 	cli/journal-show.c \
 	cli/journal-write.c \
 	cli/journal.h \
-	cli/local-pool.c \
-	cli/local-pool.h \
 	cli/metrics.c \
 	cli/override.c \
 	cli/probe.c \
@@ -522,7 +522,9 @@ gym_gym_SOURCES = \
 	gym/conditions/users.c \
 	gym/conditions/window.c \
 	gym/daemon/command-line.c \
+	gym/daemon/commands.c \
 	gym/daemon/healing.c \
+	gym/daemon/layers.c \
 	gym/daemon/manual.c \
 	gym/daemon/observing.c \
 	gym/daemon/shortage.c \

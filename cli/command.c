@@ -1,6 +1,10 @@
 #include "cli/command.h"
 
+#include <unistd.h>
+
+#include "base/file.h"
 #include "base/log.h"
+#include "base/parse.h"
 #include "cli/render.h"
 
 const char *option_value(const Invocation *invocation, const char *name)
@@ -22,6 +26,33 @@ bool option_duration(const Invocation *invocation, const char *name, usec_t *ret
     command_fail(invocation, EXIT_USAGE,
                  "--%s takes a duration such as 30s, 10min or 2h, not \"%s\"", name, text);
     return false;
+}
+
+ExitStatus path_argument(const Invocation *invocation, const char *given, json_t **ret)
+{
+    _cleanup_free_ char *path = realpath(given, NULL);
+
+    if (!path)
+        return command_fail(invocation, EXIT_USAGE, "Cannot find %s: %s", given, strerror(errno));
+    *ret = json_string(path);
+    return *ret ? EXIT_OK : command_fail(invocation, EXIT_USAGE, "%s is not valid UTF-8", path);
+}
+
+ExitStatus id_argument(const Invocation *invocation, const char *given, json_int_t *ret)
+{
+    uint64_t id;
+
+    if (parse_u64(given, &id) < 0 || id == 0 || id > INT64_MAX)
+        return command_fail(invocation, EXIT_USAGE, "\"%s\" is not an id", given);
+    *ret = (json_int_t)id;
+    return EXIT_OK;
+}
+
+int file_argument_read(const char *given, size_t size_max, Buffer *buffer)
+{
+    /* /dev/stdin cannot be opened if it is a socket, or another user's pipe. */
+    return streq(given, "-") ? fd_read_all(STDIN_FILENO, size_max, buffer)
+                             : file_read(given, size_max, buffer);
 }
 
 ExitStatus command_fail(const Invocation *invocation, ExitStatus status, const char *format, ...)

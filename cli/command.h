@@ -1,5 +1,6 @@
 /* cli/command.h: what a command declares, and what it is given. */
 #pragma once
+#include "base/buffer.h"
 #include "base/json.h"
 #include "base/time-util.h"
 #include "base/vector.h"
@@ -58,6 +59,12 @@ const char *option_value(const Invocation *invocation, const char *name);
 
 /* Leaves *ret alone if the option was not given. Returns false after reporting a bad value. */
 bool option_duration(const Invocation *invocation, const char *name, usec_t *ret);
+
+/* Both report a bad argument. The path is made absolute and free of links. */
+ExitStatus path_argument(const Invocation *invocation, const char *given, json_t **ret);
+ExitStatus id_argument(const Invocation *invocation, const char *given, json_int_t *ret);
+/* As file_read(), but "-" is standard input. */
+int file_argument_read(const char *given, size_t size_max, Buffer *buffer);
 
 /* Reports why the command ends, also as {"error": …} under --json, and returns the status. */
 ExitStatus command_fail(const Invocation *invocation, ExitStatus status, const char *format, ...)

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "base/map.h"
-#include "cli/local-pool.h"
 #include "cli/render.h"
+#include "core/local-pool.h"
 
 static void warn(Draft *draft, const char *what)
 {

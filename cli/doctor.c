@@ -1,6 +1,5 @@
 /* planarian doctor */
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
@@ -8,9 +7,10 @@
 #include "base/parse.h"
 #include "base/strv.h"
 #include "cli/command.h"
-#include "cli/local-pool.h"
 #include "cli/render.h"
 #include "core/api/actor.h"
+#include "core/api/protocol.h"
+#include "core/local-pool.h"
 #include "core/manifest/load.h"
 #include "journal/journal.h"
 #include "journal/layout.h"
@@ -275,11 +275,9 @@ static void check_journal(Doctor *doctor)
 static pid_t find_daemon(const char *path)
 {
     _cleanup_close_ int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    struct sockaddr_un address = {AF_UNIX};
     struct ucred peer = {0};
 
-    memcpy(address.sun_path, path, strnlen(path, sizeof(address.sun_path) - 1));
-    if (connect(fd, (struct sockaddr *)&address, sizeof(address)) == 0)
+    if (api_socket_connect(fd, path) == 0)
         getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof(peer)});
     return peer.pid;
 }
@@ -302,7 +300,7 @@ static ExitStatus run(const Invocation *invocation)
     _cleanup_(sd_event_unrefp) sd_event *event = NULL;
     _cleanup_free_ char *prober = places_helper("planarian-prober");
     _cleanup_(probe_pool_freep) ProbePool *pool = NULL;
-    const char *user = config ? config->settings.sandbox_user : "planarian-probe";
+    const char *user = config ? config->settings.sandbox_user : SANDBOX_USER;
 
     int r = local_pool_open(user, &event, &pool);
     if (!event)

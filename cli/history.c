@@ -7,6 +7,7 @@
 static void show(const Invocation *invocation, const json_t *result)
 {
     const json_t *records = json_object_get(result, "records"), *record;
+    const char *unit = invocation->arguments[0];
     json_int_t omitted = json_get_integer(result, "omitted");
     bool compacted = json_get_integer(result, "checkpoint_seq") > 0;
     size_t i;
@@ -16,7 +17,7 @@ static void show(const Invocation *invocation, const json_t *result)
     json_array_foreach(records, i, record)
         render_record(record, false);
     if (json_array_size(records) == 0)
-        render_line(STYLE_PLAIN, "Nothing is recorded%s.",
+        render_line(STYLE_PLAIN, "Nothing is recorded%s%s%s.", unit ? " of " : "", unit ?: "",
                     compacted ? " since the journal was last compacted" : "");
     if (json_get_string(result, "problem"))
         journal_report(invocation, -EBADMSG, json_get_string(result, "problem"));
@@ -25,7 +26,8 @@ static void show(const Invocation *invocation, const json_t *result)
 static ExitStatus run(const Invocation *invocation)
 {
     _cleanup_(json_decrefp) json_t *result = NULL;
-    RecordFilter filter = {.unit = invocation->arguments[0]};
+    _cleanup_free_ char *unit = recorded_unit_name(invocation, invocation->arguments[0]);
+    RecordFilter filter = {unit};
     const char *limit = option_value(invocation, "limit") ?: "1000";
     uint64_t n;
 

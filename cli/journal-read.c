@@ -1,6 +1,7 @@
 /* What the commands that read the journal have in common. */
 #include "cli/journal.h"
 #include "cli/render.h"
+#include "core/manifest/load.h"
 #include "core/store/describe.h"
 
 /* The rest of an RFC 3339 time, after the seconds. Without a zone it is local. */
@@ -59,6 +60,18 @@ bool option_times(const Invocation *invocation, RecordFilter *filter)
 {
     return option_time(invocation, "since", &filter->since) &&
            option_time(invocation, "until", &filter->until);
+}
+
+char *recorded_unit_name(const Invocation *invocation, const char *name)
+{
+    if (!name || startswith(name, "service:"))
+        return xstrdup(name);
+
+    _cleanup_(mistakes_done) Mistakes mistakes = {0};
+    _cleanup_(config_freep) Config *config = config_load(&invocation->places, &mistakes);
+    const UnitConfig *unit = config ? config_unit_named(config, name) : NULL;
+
+    return xstrdup(unit ? unit->id : name);
 }
 
 ExitStatus journal_report(const Invocation *invocation, int result, const char *problem)

@@ -108,10 +108,11 @@ static ExitStatus run_show(const Invocation *invocation)
 {
     _cleanup_(journal_image_done) JournalImage image = {0};
     const char *kind = option_value(invocation, "kind");
+    _cleanup_free_ char *unit = recorded_unit_name(invocation, option_value(invocation, "unit"));
     bool following = option_value(invocation, "follow");
     Show show = {
         .invocation = invocation,
-        .filter = {option_value(invocation, "unit"), kind ? kind_named(kind) : 0},
+        .filter = {unit, kind ? kind_named(kind) : 0},
         .checkpoint = option_value(invocation, "checkpoint"),
     };
 

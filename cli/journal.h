@@ -12,6 +12,9 @@
 /* Reads TIME_OPTIONS into the filter. Returns false after reporting a bad value. */
 bool option_times(const Invocation *invocation, RecordFilter *filter);
 
+/* The id of the unit that a person means; the name as it is, or NULL, if none has it now. */
+char *recorded_unit_name(const Invocation *invocation, const char *name);
+
 /* The exit status for a result of reading the journal, with the reason reported if it is bad. */
 ExitStatus journal_report(const Invocation *invocation, int result, const char *problem);
 

@@ -105,13 +105,12 @@ static const Command *find_command(const char *name)
     return NULL;
 }
 
-static ExitStatus no_such_command(const Invocation *invocation)
+static ExitStatus no_such_command(const Invocation *invocation, char *const *words)
 {
-    char *const *words = invocation->arguments;
-
     for (size_t i = 0; i < ELEMENTSOF(commands); i++)
         if (starts_with_word(commands[i], words[0])) {
-            bool asked = strv_contains(words, "--help") || strv_contains(words, "-h");
+            bool asked = option_value(invocation, "help") || strv_contains(words, "--help") ||
+                         strv_contains(words, "-h");
 
             if (asked || !invocation->json)
                 print_commands(words[0]);
@@ -123,30 +122,42 @@ static ExitStatus no_such_command(const Invocation *invocation)
                         words[0]);
 }
 
+static bool print_version_if_asked(const Invocation *invocation)
+{
+    bool asked = option_value(invocation, "version");
+
+    if (asked)
+        puts("planarian " PACKAGE_VERSION);
+    return asked;
+}
+
 static ExitStatus dispatch(Invocation *invocation, int argc, char **argv)
 {
     if (!parse_options(invocation, argc, argv, "+h"))
         return EXIT_USAGE;
-    if (option_value(invocation, "version")) {
-        puts("planarian " PACKAGE_VERSION);
-        return EXIT_OK;
-    }
-
     char **words = invocation->arguments;
-    if (!words[0] || streq(words[0], "help")) {
+    if (streq(words[0], "help")) {
+        VECTOR_PUSH(invocation->options, (GivenOption){"help", ""});
+        words++;
+    }
+    if (print_version_if_asked(invocation))
+        return EXIT_OK;
+    if (!words[0] || *words[0] == '-') {
         print_commands(NULL);
-        return words[0] || option_value(invocation, "help") ? EXIT_OK : EXIT_USAGE;
+        return option_value(invocation, "help") ? EXIT_OK : EXIT_USAGE;
     }
 
     _cleanup_free_ char *two_words = xasprintf("%s %s", words[0], words[1] ?: "");
     const Command *command = invocation->command =
         find_command(two_words) ?: find_command(words[0]);
     if (!command)
-        return no_such_command(invocation);
+        return no_such_command(invocation, words);
 
     words += streq(command->name, two_words);
     if (!parse_options(invocation, (int)strv_length(words), words, "h"))
         return EXIT_USAGE;
+    if (print_version_if_asked(invocation))
+        return EXIT_OK;
     if (option_value(invocation, "help")) {
         print_help(command);
         return EXIT_OK;
@@ -155,6 +166,10 @@ static ExitStatus dispatch(Invocation *invocation, int argc, char **argv)
         invocation->n_arguments > command->arguments_max)
         return command_fail(invocation, EXIT_USAGE, "usage: planarian %s [OPTION...] %s",
                             command->name, command->arguments ?: "");
+
+    /* A script's unset variable must not turn a trial into a change to the real machine. */
+    if (streq(option_value(invocation, "home"), ""))
+        return command_fail(invocation, EXIT_USAGE, "--home needs the name of a folder");
 
     places_init(&invocation->places, option_value(invocation, "home"));
     return command->run(invocation);

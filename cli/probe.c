@@ -6,13 +6,14 @@
 #include "base/strv.h"
 #include "cli/check.h"
 #include "cli/client.h"
-#include "cli/local-pool.h"
 #include "cli/render.h"
 #include "core/api/results.h"
+#include "core/local-pool.h"
 #include "core/manifest/load.h"
 #include "core/manifest/target.h"
 #include "prober/pool.h"
 #include "prober/secrets.h"
+#include "sandbox/sandbox.h"
 
 /* A run without the daemon. */
 typedef struct LocalRun {
@@ -95,24 +96,20 @@ static void submit(LocalRun *run, const char *unit, const char *name, ProbeSpec 
     pooled_probe_submit(probe);
 }
 
-static bool names_probe(const char *argument, const UnitConfig *unit, const ProbeConfig *probe)
-{
-    const char *rest = startswith(argument, unit->id);
-
-    return rest && (*rest == '\0' || (*rest == '/' && streq(rest + 1, probe->name)));
-}
-
 /* Counts the manifests' probes that the argument names, or all of them, and perhaps submits them.
  */
 static size_t visit_probes(LocalRun *run, const char *argument, bool submitting)
 {
+    const char *slash = argument ? strchr(argument, '/') : NULL;
+    _cleanup_free_ char *name = argument ? xmemdup(argument, strcspn(argument, "/")) : NULL;
+    const UnitConfig *named = name && run->config ? config_unit_named(run->config, name) : NULL;
     size_t n = 0;
 
     for (size_t i = 0; run->config && i < run->config->units.n; i++) {
         const UnitConfig *unit = &run->config->units.items[i];
 
         VECTOR_FOREACH(probe, unit->probes)
-            if (!argument || names_probe(argument, unit, probe)) {
+            if (!argument || (unit == named && (!slash || streq(slash + 1, probe->name)))) {
                 n++;
                 if (submitting)
                     submit(run, unit->id, probe->name, probe->spec);
@@ -254,6 +251,6 @@ const Command command_probe_run = {
                        {"timeout", "DURATION", "The deadline of each target (2s)"},
                        {"output", NULL, "Also print what each probe read"},
                        {"sandbox-user", "USER",
-                        "Whom root's probes run as, without the daemon (planarian-probe)"}),
+                        "Whom root's probes run as, without the daemon (" SANDBOX_USER ")"}),
     .run = run,
 };

@@ -1,5 +1,4 @@
 /* planarian reload, and planarian desired accept */
-#include "base/file.h"
 #include "base/parse.h"
 #include "base/text.h"
 #include "cli/client.h"
@@ -38,7 +37,7 @@ static ExitStatus run_accept(const Invocation *invocation)
         sequence > INT64_MAX)
         return command_fail(invocation, EXIT_USAGE, "--sequence needs a whole number from 1 up");
 
-    int r = file_read(streq(path, "-") ? "/dev/stdin" : path, MANIFEST_SIZE_MAX, &text);
+    int r = file_argument_read(path, MANIFEST_SIZE_MAX, &text);
     if (r == -EFBIG)
         return command_fail(invocation, EXIT_BAD_CONFIG, "%s is larger than %s", path,
                             FORMAT_SIZE(MANIFEST_SIZE_MAX));

@@ -108,7 +108,7 @@ static ExitStatus run_verify(const Invocation *invocation)
     int r = key_read_public(key_path, &key);
     if (r < 0)
         return command_fail(invocation, EXIT_USAGE, "cannot use %s: %s", key_path, key_strerror(r));
-    r = file_read(streq(path, "-") ? "/dev/stdin" : path, REPORT_SIZE_MAX, &text);
+    r = file_argument_read(path, REPORT_SIZE_MAX, &text);
     if (r < 0)
         return command_fail(invocation, EXIT_USAGE, "cannot read %s: %s", path, strerror(-r));
 

@@ -1,31 +1,10 @@
 /* planarian transactions and resolve */
 #include "cli/transactions.h"
 
-#include "base/parse.h"
 #include "cli/client.h"
 #include "core/api/change-views.h"
 #include "core/model/state.h"
 #include "core/store/store.h"
-
-ExitStatus path_argument(const Invocation *invocation, const char *given, json_t **ret)
-{
-    _cleanup_free_ char *path = realpath(given, NULL);
-
-    if (!path)
-        return command_fail(invocation, EXIT_USAGE, "Cannot find %s: %s", given, strerror(errno));
-    *ret = json_string(path);
-    return *ret ? EXIT_OK : command_fail(invocation, EXIT_USAGE, "%s is not valid UTF-8", path);
-}
-
-ExitStatus id_argument(const Invocation *invocation, const char *given, json_int_t *ret)
-{
-    uint64_t id;
-
-    if (parse_u64(given, &id) < 0 || id == 0 || id > INT64_MAX)
-        return command_fail(invocation, EXIT_USAGE, "\"%s\" is not an id", given);
-    *ret = (json_int_t)id;
-    return EXIT_OK;
-}
 
 static json_t *read_from_journal(const Places *places, uint64_t id)
 {

@@ -9,7 +9,3 @@ bool transactions_fetch(const Invocation *invocation, uint64_t id, json_t **ret)
 Style transaction_style(const char *state);
 /* Why it was rejected or reverted, and after a failed revert, what a person needs to know. */
 void transaction_show_failure(const json_t *transaction);
-
-/* Both report a bad argument. The path is made absolute and free of links. */
-ExitStatus path_argument(const Invocation *invocation, const char *given, json_t **ret);
-ExitStatus id_argument(const Invocation *invocation, const char *given, json_int_t *ret);

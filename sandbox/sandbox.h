@@ -8,6 +8,7 @@
 #include "base/macro.h"
 
 #define SANDBOX_HELPER "planarian-sandbox"
+#define SANDBOX_USER "planarian-probe" /* Unless the settings name another. */
 #define SANDBOX_PATH \
     "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/run/current-system/sw/bin"
 

@@ -40,22 +40,12 @@ Unit *request_find_unit(const Request *request, const char *name)
     if (!name)
         return NULL;
 
-    _cleanup_free_ char *id = xasprintf("service:%s", name),
-                        *service = xasprintf("%s.service", name);
+    /* An instance's id is in no configuration. */
+    _cleanup_free_ char *id = xasprintf("service:%s", name);
     Unit *found = find_by_id(request, name) ?: find_by_id(request, id);
-    if (found)
-        return found;
+    const UnitConfig *named = found ? NULL : config_unit_named(request->daemon->config, name);
 
-    VECTOR_FOREACH(unit, request->daemon->model->units) {
-        const char *systemd = (*unit)->config->systemd;
-
-        if ((*unit)->instance || !(streq(systemd, name) || streq(systemd, service)))
-            continue;
-        if (found)
-            return NULL; /* Two units watch it, and a guess could stop the wrong one. */
-        found = *unit;
-    }
-    return found;
+    return named ? find_by_id(request, named->id) : found;
 }
 
 Unit *request_unit(Request *request)

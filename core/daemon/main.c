@@ -78,7 +78,7 @@ int main(int argc, char **argv)
         fputs(option == 'h' ? usage : "planariad " PACKAGE_VERSION "\n", stdout);
         return EXIT_OK;
     }
-    if (option >= 0 || optind < argc) {
+    if (option >= 0 || optind < argc || streq(home, "")) {
         fputs(usage, stderr);
         return EXIT_USAGE;
     }

@@ -14,6 +14,31 @@ const UnitConfig *config_find_unit(const Config *config, const char *id)
                : NULL;
 }
 
+static const UnitConfig *find_by_service(const Config *config, const char *name, bool user_scope)
+{
+    _cleanup_free_ char *service = xasprintf("%s.service", name);
+    const UnitConfig *found = NULL;
+    size_t n = 0;
+
+    VECTOR_FOREACH(unit, config->units)
+        if (unit->user_scope == user_scope &&
+            (streq(unit->systemd, name) || streq(unit->systemd, service))) {
+            found = unit;
+            n++;
+        }
+    if (n == 0 && !user_scope)
+        return find_by_service(config, name, true);
+    /* If two units watch it, a guess could stop the wrong one. */
+    return n == 1 ? found : NULL;
+}
+
+const UnitConfig *config_unit_named(const Config *config, const char *name)
+{
+    _cleanup_free_ char *id = xasprintf("service:%s", name);
+
+    return config_find_unit(config, name) ?: config_find_unit(config, id) ?: find_by_service(config, name, false);
+}
+
 static void unit_done(UnitConfig *unit)
 {
     VECTOR_FOREACH(edge, unit->edges)

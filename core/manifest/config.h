@@ -154,6 +154,8 @@ typedef struct Config {
 
 /* NULL if there is no such unit. */
 const UnitConfig *config_find_unit(const Config *config, const char *id);
+/* The same by what a person may call it: its id, the id without "service:", or its systemd unit. */
+const UnitConfig *config_unit_named(const Config *config, const char *name);
 
 Config *config_free(Config *config);
 DEFINE_CLEANUP(Config *, config_free);

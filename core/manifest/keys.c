@@ -4,6 +4,7 @@
 #include "core/manifest/keys.h"
 
 #include "base/parse.h"
+#include "sandbox/sandbox.h"
 
 #define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
 #define KEYS(...) .keys = ((const Key[]){__VA_ARGS__, {0}})
@@ -257,7 +258,7 @@ const Key settings_keys[] = {
      "Above this pressure, timeouts are laid to the machine and not to a service."},
     {"sandbox", &type_section, 0, NULL,
      "Where probes run.", KEYS(
-        {"user", &type_word, SETTING(sandbox_user), "planarian-probe",
+        {"user", &type_word, SETTING(sandbox_user), SANDBOX_USER,
          "The account that probes run as."})},
     {"journal", &type_section, 0, NULL,
      "The record of decisions.", KEYS(

@@ -202,7 +202,7 @@ int main(int argc, char **argv)
         once |= option == 'o';
         home = option == 'H' ? optarg : home;
     }
-    if (option != -1 || optind < argc) {
+    if (option != -1 || optind < argc || streq(home, "")) {
         fputs(usage, option == 'h' ? stdout : stderr);
         return option == 'h' ? EXIT_OK : EXIT_USAGE;
     }
@@ -210,12 +210,6 @@ int main(int argc, char **argv)
     Watchdog watchdog = {.started_at = clock_now(CLOCK_MONOTONIC)};
     places_init(&watchdog.places, home);
     signal(SIGTERM, on_terminate);
-
-    /* As the pool of probers asks. */
-    sigset_t children;
-    sigemptyset(&children);
-    sigaddset(&children, SIGCHLD);
-    sigprocmask(SIG_BLOCK, &children, NULL);
     signal(SIGPIPE, SIG_IGN);
 
     if (!once)

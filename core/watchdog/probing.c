@@ -1,7 +1,7 @@
 #include "core/watchdog/probing.h"
 
+#include "core/local-pool.h"
 #include "core/manifest/load.h"
-#include "prober/pool.h"
 
 typedef struct Asking {
     Question *question;
@@ -19,15 +19,12 @@ static void on_answer(const ProbeResult *result, void *userdata)
 
 int ask_all(const Settings *settings, Question *questions, size_t n)
 {
-    _cleanup_free_ char *prober = places_helper("planarian-prober");
     _cleanup_free_ Asking *askings = new0(Asking, n + 1);
     _cleanup_(sd_event_unrefp) sd_event *event = NULL;
     _cleanup_(probe_pool_freep) ProbePool *pool = NULL;
     size_t outstanding = n;
 
-    int r = sd_event_new(&event);
-    if (r >= 0)
-        r = probe_pool_new(event, &(ProbePoolOptions){prober, settings->sandbox_user}, &pool);
+    int r = local_pool_open(settings->sandbox_user, &event, &pool);
     if (r < 0)
         return r;
 

@@ -1,13 +1,14 @@
-#include "cli/local-pool.h"
+#include "core/local-pool.h"
 
 #include <signal.h>
 
 #include "core/places.h"
+#include "sandbox/sandbox.h"
 
 int local_pool_open(const char *user, sd_event **ret_event, ProbePool **ret_pool)
 {
     _cleanup_free_ char *prober = places_helper("planarian-prober");
-    ProbePoolOptions options = {prober, user ?: "planarian-probe"};
+    ProbePoolOptions options = {prober, user ?: SANDBOX_USER};
     sigset_t children;
 
     sigemptyset(&children);

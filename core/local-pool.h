@@ -1,4 +1,4 @@
-/* cli/local-pool.h: a pool of the command's own, for probing without a daemon. */
+/* core/local-pool.h: a pool of a program's own, for probing without a daemon. */
 #pragma once
 #include "prober/pool.h"
 
