@@ -17,6 +17,12 @@
 /* A client has this long to send its request, and as long again to take the answer. */
 #define CLIENT_PATIENCE (2 * API_KEEPALIVE)
 #define ACCEPT_PAUSE (100 * USEC_PER_MSEC)
+/* A socket that is always readable would starve whatever has a lower priority: the deadlines of
+ * probes, and the requests of users. So the daemon looks away from it now and then. */
+#define ACCEPT_BREAK USEC_PER_MSEC
+enum {
+    ACCEPTS_BETWEEN_BREAKS = 32
+};
 
 /* Other users together cannot take the connections that administrators need. */
 enum {
@@ -59,6 +65,7 @@ struct Server {
     Daemon *daemon;
     sd_event_source *listener;
     sd_event_source *pause;
+    unsigned accepted;
     LIST_HEAD(, Connection) connections;
     VECTOR(Allowance) allowances;
 };
@@ -319,6 +326,12 @@ static void admit(Server *server, int fd)
         sd_event_source_set_priority(connection->io, SD_EVENT_PRIORITY_IDLE);
 }
 
+static void pause_accepting(Server *server, usec_t duration)
+{
+    sd_event_source_set_enabled(server->listener, SD_EVENT_OFF);
+    timer_set_after(server->pause, duration);
+}
+
 static int on_connect(sd_event_source *source, int listener, uint32_t events, void *userdata)
 {
     Server *server = userdata;
@@ -326,10 +339,11 @@ static int on_connect(sd_event_source *source, int listener, uint32_t events, vo
 
     if (fd >= 0) {
         admit(server, fd);
+        if (++server->accepted % ACCEPTS_BETWEEN_BREAKS == 0)
+            pause_accepting(server, ACCEPT_BREAK);
     } else if (errno != EAGAIN && errno != ECONNABORTED) {
         /* Out of descriptors: the socket stays readable, and the loop must not spin on it. */
-        sd_event_source_set_enabled(source, SD_EVENT_OFF);
-        timer_set_after(server->pause, ACCEPT_PAUSE);
+        pause_accepting(server, ACCEPT_PAUSE);
     }
     return 0;
 }
@@ -339,14 +353,15 @@ static int on_pause_over(sd_event_source *source, usec_t now, void *userdata)
     return sd_event_source_set_enabled(((Server *)userdata)->listener, SD_EVENT_ON);
 }
 
-/* Anyone may connect; each method says who may call it. */
+/* Anyone may connect; each method says who may call it. Behind a flood, all wait for the backlog.
+ */
 static int open_listener(const char *path)
 {
     _cleanup_close_ int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 
     unlink(path);
     int r = api_socket_bind(fd, path);
-    if (r < 0 || chmod(path, 0666) < 0 || listen(fd, SOMAXCONN) < 0)
+    if (r < 0 || chmod(path, 0666) < 0 || listen(fd, CONNECTIONS_OF_ADMINISTRATORS) < 0)
         return log_error_errno(r < 0 ? r : errno, "Cannot listen on %s", path);
     return TAKE_FD(fd);
 }
