@@ -138,6 +138,7 @@ static void act_on_unit(bool durable, void *userdata)
     const char *obstacle = why_call_off(action, unit, durable);
 
     if (obstacle) {
+        model_repair_refund(daemon_model(daemon), action->unit, action->id);
         finish(obstacle, action);
     } else if (action->agent_id != 0) {
         start_agent(action);

@@ -25,7 +25,7 @@ static const char *judge_secret(Buffer *text)
 {
     size_t length = strcspn(buffer_text(text), "\r\n");
 
-    if (length + strspn(buffer_text(text) + length, "\r\n") != text->size)
+    if (length + strspn(buffer_text(text) + length, " \t\r\n") != text->size)
         return "holds more than one line of text; keep only the secret in it";
     buffer_truncate(text, length);
     if (startswith(buffer_text(text), "\xef\xbb\xbf"))

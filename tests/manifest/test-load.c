@@ -90,7 +90,7 @@ TEST(http_keys_reach_the_spec)
         "  method: post, headers: {X-A: 1}, username: me, password_file: %s, fail_after: 3/5,\n"
         "  json: {/a: 1, /b: '1', /c: UP, /d: True, /e: ~, /f: [1, {x: no}]}},\n"
         "  q: {http: 'http://us%%40er:p%%3Aw@host/'}}}}",
-        put_file("password", "\xef\xbb\xbf pass word\r\n"));
+        put_file("password", "\xef\xbb\xbf pass word\r\n \t\n"));
     _cleanup_config_ Config *config = must_config(BARE, manifest);
     const ProbeSpec *spec = probe_of(config, "a", 0)->spec;
 
