@@ -79,6 +79,27 @@ double meter_memory(pid_t pid)
     return sum_over_tree(pid, own_memory);
 }
 
+static double own_awake(pid_t pid)
+{
+    _cleanup_free_ char *pattern = xasprintf("/proc/%d/task/*/stat", pid);
+    double awake = 0;
+    glob_t found = {0};
+
+    glob(pattern, 0, NULL, &found);
+    STRV_FOREACH(path, found.gl_pathv) {
+        _cleanup_free_ char *stat = read_text(*path);
+
+        awake += strstr(stat, ") R ") || strstr(stat, ") D ");
+    }
+    globfree(&found);
+    return awake;
+}
+
+unsigned meter_awake(pid_t pid)
+{
+    return (unsigned)sum_over_tree(pid, own_awake);
+}
+
 uint64_t meter_connections(void)
 {
     return number_after("/proc/net/snmp", "\nTcp:", 4); /* ActiveOpens */

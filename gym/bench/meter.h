@@ -8,6 +8,8 @@ double meter_cpu(pid_t pid);
 double meter_own_cpu(pid_t pid);
 /* Proportional set size, in bytes. */
 double meter_memory(pid_t pid);
+/* How many threads run, or wait for a core or the disk. */
+unsigned meter_awake(pid_t pid);
 
 /* TCP connections attempted so far, by anything in the scenario. */
 uint64_t meter_connections(void);
