@@ -172,6 +172,8 @@ libcore_a_SOURCES = \
 	core/api/change-views.h \
 	core/api/describe.c \
 	core/api/describe.h \
+	core/api/listing.c \
+	core/api/listing.h \
 	core/api/method-changes.c \
 	core/api/method-control.c \
 	core/api/method-explain.c \
@@ -256,6 +258,7 @@ libcore_a_SOURCES = \
 	core/model/evidence.c \
 	core/model/fold.c \
 	core/model/incident.c \
+	core/model/maintenance.c \
 	core/model/model-private.h \
 	core/model/model.c \
 	core/model/model.h \
@@ -445,6 +448,7 @@ tests_unit_SOURCES = \
 	tests/manifest/test-window.c \
 	tests/model/seeds.h \
 	tests/model/story.h \
+	tests/model/test-crowds.c \
 	tests/model/test-evidence.c \
 	tests/model/test-healing.c \
 	tests/model/test-restraint.c \
@@ -491,11 +495,21 @@ gym_gym_SOURCES = \
 	gym/bench/checkers.h \
 	gym/bench/cost.c \
 	gym/bench/death.c \
+	gym/bench/fleet.c \
+	gym/bench/fleet.h \
 	gym/bench/many-units.c \
 	gym/bench/median.c \
 	gym/bench/median.h \
 	gym/bench/meter.c \
 	gym/bench/meter.h \
+	gym/bench/scale-commands.c \
+	gym/bench/scale-events.c \
+	gym/bench/scale-journal.c \
+	gym/bench/scale-kinds.c \
+	gym/bench/sheet.c \
+	gym/bench/sheet.h \
+	gym/bench/stopwatch.c \
+	gym/bench/stopwatch.h \
 	gym/bench/stuck.c \
 	gym/boot/admission.c \
 	gym/boot/boot-report.c \
@@ -525,6 +539,7 @@ gym_gym_SOURCES = \
 	gym/daemon/commands.c \
 	gym/daemon/healing.c \
 	gym/daemon/layers.c \
+	gym/daemon/long-lists.c \
 	gym/daemon/manual.c \
 	gym/daemon/observing.c \
 	gym/daemon/shortage.c \

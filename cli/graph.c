@@ -15,7 +15,7 @@ enum {
 typedef struct Node {
     const char *id;
     const char *status;
-    const json_t *dependencies;
+    json_t *dependencies;
     size_t affected;
     bool has_dependents;
     bool drawn;
@@ -39,8 +39,8 @@ static void graph_done(Graph *graph)
 
 static void graph_init(Graph *graph, const json_t *units)
 {
-    const json_t *unit, *id;
-    size_t i, j;
+    const json_t *unit;
+    size_t i;
 
     graph->nodes = new0(Node, json_array_size(units));
     json_array_foreach(units, i, unit) {
@@ -53,8 +53,16 @@ static void graph_init(Graph *graph, const json_t *units)
 
         if (cause)
             cause->affected++;
-        json_array_foreach(graph->nodes[i].dependencies, j, id)
-            ((Node *)map_get(&graph->by_id, json_string_value(id)))->has_dependents = true;
+        /* A reload may have come while the daemon was writing the list. */
+        for (size_t j = json_array_size(graph->nodes[i].dependencies); j-- > 0;) {
+            const json_t *id = json_array_get(graph->nodes[i].dependencies, j);
+            Node *dependency = map_get(&graph->by_id, json_string_value(id));
+
+            if (dependency)
+                dependency->has_dependents = true;
+            else
+                json_array_remove(graph->nodes[i].dependencies, j);
+        }
     }
 }
 

@@ -2,8 +2,12 @@
 
 #include <stdio.h>
 
-#include "base/buffer.h"
 #include "core/api/protocol.h"
+
+enum {
+    HOLDS_AT_A_GLANCE = 2,
+    STRIP_MAX = 32,
+};
 
 static ShortText format_age(const json_t *milliseconds)
 {
@@ -25,16 +29,17 @@ static void put_strip(Table *table, const char *recent)
                                            {"?", "?"}, {"?", "?"}, {"X", "█"}};
     static const Style styles[] = {STYLE_GOOD,  STYLE_WARN,  STYLE_DOUBT,
                                    STYLE_DOUBT, STYLE_DOUBT, STYLE_BAD};
-    _cleanup_(buffer_done) Buffer strip = {0};
-    const char *letters = API_OUTCOME_LETTERS;
+    char strip[STRIP_MAX * sizeof "█"] = "", *end = strip;
+    const char *letters = API_OUTCOME_LETTERS, *letter;
     bool unicode = render_unicode();
     size_t rank = 0;
 
-    for (; recent && *recent && strchr(letters, *recent); recent++) {
-        rank = strchr(letters, *recent) - letters;
-        buffer_append(&strip, marks[rank][unicode], strlen(marks[rank][unicode]));
+    for (size_t i = 0;
+         recent && i < STRIP_MAX && recent[i] && (letter = strchr(letters, recent[i])); i++) {
+        rank = letter - letters;
+        end = stpcpy(end, marks[rank][unicode]);
     }
-    table_text(table, styles[rank], buffer_text(&strip));
+    table_text(table, styles[rank], strip);
 }
 
 static void put_latency(Table *table, usec_t duration)
@@ -152,11 +157,24 @@ static void show_hold(const json_t *hold)
                 reason ? ": " : ".", reason ?: "");
 }
 
+/* A list that the daemon cut short is for one screen, most of which the units need. */
+static size_t show_holds(const json_t *status)
+{
+    const json_t *holds = json_object_get(status, "holds");
+    size_t omitted = json_get_integer(status, "holds_omitted"), listed = json_array_size(holds);
+    size_t shown = omitted > 0 ? MIN(listed, HOLDS_AT_A_GLANCE) : listed;
+
+    for (size_t i = 0; i < shown; i++)
+        show_hold(json_array_get(holds, i));
+    if (omitted > 0)
+        render_line(STYLE_WARN, "and %zu more holds", omitted + listed - shown);
+    return shown + (omitted > 0);
+}
+
 size_t units_show_summary(const json_t *status)
 {
     const char *blocked = json_get_string(status, "blocked_because"),
                *problem = json_get_string(status, "journal_problem");
-    const json_t *holds = json_object_get(status, "holds"), *hold;
     const struct {
         bool applies;
         Style style;
@@ -172,15 +190,13 @@ size_t units_show_summary(const json_t *status)
         {json_get_boolean(status, "notices_failing"), STYLE_WARN,
          "Notices are not getting through; the log says why."},
     };
-    size_t printed = 1 + json_array_size(holds), i;
+    size_t printed = 1;
 
     show_counts(json_object_get(status, "counts"));
-    for (i = 0; i < ELEMENTSOF(lines); i++)
+    for (size_t i = 0; i < ELEMENTSOF(lines); i++)
         if (lines[i].applies) {
             render_line(lines[i].style, "%s%s", lines[i].text, lines[i].more ?: "");
             printed++;
         }
-    json_array_foreach(holds, i, hold)
-        show_hold(hold);
-    return printed;
+    return printed + show_holds(status);
 }

@@ -25,9 +25,11 @@ static void drop_cooling_beyond(json_t *incidents, size_t room)
 }
 
 /* The incidents get up to a third of the screen, and the worst units the rest. */
-static void draw_tables(const json_t *status, json_t *incidents, size_t lines)
+static void draw_tables(const json_t *status, const json_t *listed, size_t lines)
 {
-    size_t all = json_array_size(incidents), share = lines / 3, unused = share;
+    json_t *incidents = json_object_get(listed, "incidents");
+    size_t all = json_array_size(incidents) + json_get_integer(listed, "omitted");
+    size_t share = lines / 3, unused = share;
 
     lines = usec_sub(lines, units_show_summary(status) + 1);
     putchar('\n');
@@ -50,13 +52,13 @@ static void draw(const Invocation *invocation)
 
     client_try(invocation, "status", json_pack("{s:i, s:b}", "limit", (int)lines, "rows", true),
                &status);
-    client_try(invocation, "incidents", NULL, &incidents);
+    client_try(invocation, "incidents", json_pack("{s:i}", "limit", (int)lines), &incidents);
 
     fputs(CLEAR_SCREEN, stdout);
     render_text(STYLE_STRONG, "planarian");
     render_line(STYLE_FAINT, "  %s  q quits", FORMAT_LOCAL_TIME(clock_now(CLOCK_REALTIME)));
     if (status && incidents) /* Less the title, and the line that the cursor ends on. */
-        draw_tables(status, json_object_get(incidents, "incidents"), lines - 2);
+        draw_tables(status, incidents, lines - 2);
     else
         render_line(STYLE_BAD, "planariad does not answer.");
     fflush(stdout);

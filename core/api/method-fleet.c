@@ -1,4 +1,5 @@
 /* The methods that describe all units at once for other programs to draw. */
+#include "core/api/listing.h"
 #include "core/api/methods.h"
 #include "core/daemon/metrics.h"
 
@@ -10,8 +11,13 @@ void method_metrics(Request *request)
     request_reply(request, EXIT_OK, json_pack("{s:s}", "metrics", text));
 }
 
-static json_t *describe_node(const Unit *unit)
+static json_t *describe_node(const Request *request, const json_t *id)
 {
+    const Unit *unit = model_unit(request->daemon->model, json_string_value(id));
+
+    if (!unit)
+        return NULL;
+
     json_t *dependencies = json_array(), *suspects = json_array();
     const Unit *cause = unit_cause(unit);
 
@@ -27,10 +33,11 @@ static json_t *describe_node(const Unit *unit)
 
 void method_graph(Request *request)
 {
-    _cleanup_(buffer_done) Buffer nodes = {0};
+    static const Describer describers[] = {{"units", describe_node}, {0}};
+    json_t *ids = json_array();
 
     daemon_refresh(request->daemon);
     VECTOR_FOREACH(unit, request->daemon->model->units)
-        request_list_add(&nodes, describe_node(*unit));
-    request_reply_with_list(request, EXIT_OK, json_object(), "units", &nodes);
+        json_array_append_new(ids, json_string_nocheck((*unit)->id));
+    request_reply_in_slices(request, EXIT_OK, json_pack("{s:o}", "units", ids), describers);
 }

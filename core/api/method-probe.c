@@ -1,4 +1,5 @@
 /* The method that runs probes for a person. */
+#include "core/api/listing.h"
 #include "core/api/methods.h"
 #include "core/api/results.h"
 #include "core/daemon/probing.h"
@@ -45,7 +46,7 @@ static bool has_side_effects(const Chosen *chosen)
 
 static void reply(ExitStatus status, json_t *results, void *userdata)
 {
-    request_reply(userdata, status, results);
+    request_reply_in_slices(userdata, status, results, NULL);
 }
 
 /* Each probe is answered once, or a short request could ask for its output thousands of times. */

@@ -14,11 +14,10 @@ typedef struct Request {
 
 /* Takes the result, an object. The status becomes the command's own. */
 void request_reply(Request *request, ExitStatus status, json_t *result);
-/* The same, adding an array that was built by request_list_add() as the result's last member. */
-void request_reply_with_list(Request *request, ExitStatus status, json_t *result, const char *key,
-                             const Buffer *list);
-/* Takes the item. Ten thousand cost half as much as text as they do as a tree. */
-void request_list_add(Buffer *list, json_t *item);
+/* The same, for a result that is text already. answer_append() takes a value and adds it to such.
+ */
+void request_reply_with_text(Request *request, ExitStatus status, const Buffer *result);
+void answer_append(Buffer *text, json_t *value);
 /* As request_reply(), once all that has been recorded is durable; if that fails, the client is told
  * so. */
 void request_reply_durably(Request *request, ExitStatus status, json_t *result);

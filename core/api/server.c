@@ -99,11 +99,17 @@ static int append_bytes(const char *bytes, size_t size, void *buffer)
     return 0;
 }
 
-static void append_value(Buffer *buffer, json_t *value, const char *ending)
+void answer_append(Buffer *text, json_t *value)
 {
-    json_dump_callback(value, append_bytes, buffer, JSON_COMPACT | JSON_REAL_PRECISION(12));
-    buffer_append(buffer, ending, strlen(ending));
+    json_dump_callback(value, append_bytes, text,
+                       JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(12));
     json_decref(value);
+}
+
+static void append_line(Buffer *buffer, json_t *value)
+{
+    answer_append(buffer, value);
+    buffer_append(buffer, "\n", 1);
 }
 
 static Buffer *answer_begin(Request *request, json_t *header)
@@ -111,7 +117,7 @@ static Buffer *answer_begin(Request *request, json_t *header)
     Buffer *buffer = &CONTAINER_OF(request, Connection, request)->buffer;
 
     buffer_done(buffer);
-    append_value(buffer, header, "\n");
+    append_line(buffer, header);
     return buffer;
 }
 
@@ -131,25 +137,16 @@ void request_reply(Request *request, ExitStatus status, json_t *result)
     Buffer *answer = answer_begin(request, json_pack("{s:i}", "exit", status));
 
     if (result)
-        append_value(answer, result, "\n");
+        append_line(answer, result);
     answer_send(request);
 }
 
-void request_list_add(Buffer *list, json_t *item)
-{
-    append_value(list, item, ",");
-}
-
-void request_reply_with_list(Request *request, ExitStatus status, json_t *result, const char *key,
-                             const Buffer *list)
+void request_reply_with_text(Request *request, ExitStatus status, const Buffer *result)
 {
     Buffer *answer = answer_begin(request, json_pack("{s:i}", "exit", status));
 
-    json_object_set_new(result, key, json_array());
-    append_value(answer, result, "");
-    buffer_truncate(answer, answer->size - strlen("]}"));
-    buffer_append(answer, list->data, usec_sub(list->size, strlen(",")));
-    buffer_printf(answer, "]}\n");
+    buffer_append(answer, result->data, result->size);
+    buffer_append(answer, "\n", 1);
     answer_send(request);
 }
 

@@ -18,6 +18,11 @@
 #include "core/manifest/window.h"
 
 #define TICK_SPACING_MIN (200 * USEC_PER_MSEC)
+/* Deciding may take a pass over all units and edges, however few results have come. So the model
+ * rests this many times as long as it works, and one pass serves all that arrive meanwhile. Rest
+ * can be saved up, so a lone event never waits. */
+#define REST_FACTOR 8
+#define REST_MAX (100 * USEC_PER_MSEC)
 /* A webhook under way gets this long to be answered, so that it need not be sent again. */
 #define STOP_PATIENCE (3 * USEC_PER_SEC)
 
@@ -123,15 +128,29 @@ static void settle(Daemon *daemon)
         sd_event_exit(daemon->event, 0);
 }
 
+static void settle_if_rested(Daemon *daemon)
+{
+    if (clock_now(CLOCK_MONOTONIC) < daemon->rest_until) {
+        timer_set_at(daemon->timer, daemon->rest_until);
+        return;
+    }
+
+    usec_t before = clock_now(CLOCK_THREAD_CPUTIME_ID);
+    settle(daemon);
+    usec_t work = clock_now(CLOCK_THREAD_CPUTIME_ID) - before, now = clock_now(CLOCK_MONOTONIC);
+    usec_t resting_since = MAX(daemon->rest_until, usec_sub(now, REST_MAX));
+    daemon->rest_until = MIN(resting_since + work * REST_FACTOR, now + REST_MAX);
+}
+
 static int on_settle(sd_event_source *source, void *userdata)
 {
-    settle(userdata);
+    settle_if_rested(userdata);
     return 0;
 }
 
 static int on_timer(sd_event_source *source, usec_t now, void *userdata)
 {
-    settle(userdata);
+    settle_if_rested(userdata);
     return 0;
 }
 
@@ -197,6 +216,7 @@ void daemon_configure(Daemon *daemon, Config *config, const Actor *actor)
     conditions_observer_configure(daemon->conditions, config);
     model_configure(daemon_model(daemon), config, conditions_observer_get(daemon->conditions));
     observe_windows(daemon);
+    model_tick(daemon->model);
     if (old) {
         changes_reload(daemon);
         reports_reload(daemon);

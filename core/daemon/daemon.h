@@ -67,9 +67,10 @@ typedef struct Daemon {
     uint64_t ticks;
     usec_t next_tick;
     usec_t last_tick;
-    usec_t tick_work; /* How long the last tick kept the loop. */
-    usec_t stop_by;   /* Set once it has been told to stop. */
-    bool reopen;      /* It is stopping only to start afresh, on a recovered journal. */
+    usec_t tick_work;  /* How long the last tick kept the loop. */
+    usec_t rest_until; /* No settling before then. */
+    usec_t stop_by;    /* Set once it has been told to stop. */
+    bool reopen;       /* It is stopping only to start afresh, on a recovered journal. */
 } Daemon;
 
 /* Logs what is wrong. The legacy outlasts the daemon, and is the caller's to free. */

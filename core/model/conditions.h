@@ -18,7 +18,7 @@ typedef struct Session {
 typedef struct Conditions {
     VECTOR(Session) sessions;
     bool on_battery;
-    char **units_with_device; /* The ids of the units whose desired device is present. */
+    char **units_with_device; /* The ids of the units whose desired device is present, sorted. */
 } Conditions;
 
 /* The peer of a request. */

@@ -206,31 +206,46 @@ static void postpone_charges(State *state, usec_t slept)
             *charge = usec_add(*charge, slept);
 }
 
+static Hold **hold_place(State *state, const char *unit)
+{
+    return unit ? &state_unit(state, unit)->hold : &state->machine_hold;
+}
+
+static bool remove_hold(State *state, uint64_t id)
+{
+    Hold **slot = find_by_id(state->holds.items, state->holds.n, id);
+
+    if (!slot)
+        return false;
+    hold_free(TAKE_PTR(*hold_place(state, (*slot)->unit)));
+    VECTOR_REMOVE(state->holds, slot);
+    return true;
+}
+
 /* It takes the place of an earlier one in the same record, so no crash leaves a gap between. */
 static int place_hold(State *state, const Record *record)
 {
-    Hold *hold = state_hold(state, record->unit);
+    const Hold *earlier = state_hold(state, record->unit);
 
-    if (record->id == 0)
+    if (record->id == 0 || find_by_id(state->holds.items, state->holds.n, record->id))
         return -EBADMSG;
-    if (hold)
-        hold_done(hold);
-    else
-        hold = VECTOR_PUSH(state->holds, (Hold){0});
+    if (earlier)
+        remove_hold(state, earlier->id);
+
+    Hold *hold = *hold_place(state, record->unit) = new0(Hold, 1);
     *hold = (Hold){record->id, xstrdup(record->unit), record->until, xstrdup(record->reason),
                    record->uid};
+    /* A checkpoint may list them in any order. */
+    Hold **slot = VECTOR_PUSH(state->holds, hold);
+    for (; slot > state->holds.items && slot[-1]->id > hold->id; slot--)
+        slot[0] = slot[-1];
+    *slot = hold;
     return 0;
 }
 
 static int withdraw(State *state, const Record *record)
 {
-    VECTOR_FOREACH(hold, state->holds)
-        if (hold->id == record->withdraws) {
-            hold_done(hold);
-            VECTOR_REMOVE(state->holds, hold);
-            return 0;
-        }
-    return change_state_apply(&state->changes, record);
+    return remove_hold(state, record->withdraws) ? 0 : change_state_apply(&state->changes, record);
 }
 
 static int apply_to_agent(State *state, const Record *record)

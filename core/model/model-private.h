@@ -48,6 +48,10 @@ bool unit_is_excused_too_often(const Unit *unit);
 Verdict verdict_reach(Model *model, Unit *unit);
 /* Why a repair cannot mend this probe's failure; VERDICT_REPAIR if it can. */
 Verdict verdict_on_probe(const Model *model, const Probe *probe);
+
+/* maintenance.c */
+/* Works out which units the open windows cover. */
+void maintenance_update(Model *model);
 bool unit_is_in_maintenance(const Model *model, const Unit *unit);
 
 /* incident.c */

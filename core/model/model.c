@@ -2,6 +2,11 @@
 #include "base/strv.h"
 #include "core/model/model-private.h"
 
+/* When thousands fail at once, their incidents are opened over several calls of model_settle(). */
+enum {
+    RECORDS_IN_ONE_GO = 3000
+};
+
 Model *model_new(Sink *sink, bool new_boot, EffectHandler effect, void *userdata)
 {
     Model *model = new0(Model, 1);
@@ -30,6 +35,7 @@ Model *model_free(Model *model)
     roster_free(model);
     conditions_clear(&model->conditions);
     VECTOR_CLEAR(model->circumstances.open_windows);
+    free(model->in_maintenance);
     VECTOR_CLEAR(model->dependency_order);
     VECTOR_CLEAR(model->dirty);
     VECTOR_CLEAR(model->probe_queue);
@@ -63,12 +69,14 @@ static void keep_conditions(Model *model, const Conditions *conditions)
     }
     model->conditions.on_battery = conditions->on_battery;
     model->conditions.units_with_device = strv_copy(conditions->units_with_device);
+    model->n_units_with_device = strv_length(conditions->units_with_device);
 }
 
 void model_configure(Model *model, const Config *config, const Conditions *conditions)
 {
     model->config = config;
     VECTOR_CLEAR(model->circumstances.open_windows);
+    maintenance_update(model);
     keep_conditions(model, conditions);
     roster_update(model);
     notices_configure(model);
@@ -121,6 +129,7 @@ bool unit_wait_until(Model *model, Unit *unit, usec_t when)
 
 void model_tick(Model *model)
 {
+    maintenance_update(model);
     VECTOR_FOREACH(unit, model->units)
         unit_touch(model, *unit);
 }
@@ -154,6 +163,22 @@ void model_agent_ended(Model *model, uint64_t id, const char *failure)
     RECORD(model->sink, RECORD_AGENT_ENDED, .id = id, .detail = failure);
 }
 
+/* Units that it does not get to stay on the list, at its head. */
+static void update_incidents(Model *model)
+{
+    uint64_t seq_max = model->sink->state->seq + RECORDS_IN_ONE_GO;
+    size_t done = 0;
+
+    while (done < model->dirty.n && model->sink->state->seq < seq_max)
+        incident_update(model, model->dirty.items[done++]);
+    for (size_t i = 0; i < model->dirty.n; i++)
+        if (i < done)
+            model->dirty.items[i]->dirty = false;
+        else
+            model->dirty.items[i - done] = model->dirty.items[i];
+    model->dirty.n -= done;
+}
+
 usec_t model_settle(Model *model)
 {
     usec_t next_expiry = holds_expire(model);
@@ -171,14 +196,11 @@ usec_t model_settle(Model *model)
         diagnosis_run(model);
     for (size_t i = 0; i < model->dirty.n; i++)
         override_enforce(model, model->dirty.items[i]);
-    for (size_t i = 0; i < model->dirty.n; i++)
-        incident_update(model, model->dirty.items[i]);
-    VECTOR_FOREACH(unit, model->dirty)
-        (*unit)->dirty = false;
-    model->dirty.n = 0;
+    update_incidents(model);
 
     probes_run_due(model);
     usec_t next_notice = notices_send(model);
     usec_t next_unit = MIN(heap_next(&model->probe_queue), heap_next(&model->wake_queue));
-    return MIN(next_unit, MIN(next_expiry, next_notice));
+    return model->dirty.n > 0 ? model_now(model) + 1
+                              : MIN(next_unit, MIN(next_expiry, next_notice));
 }

@@ -73,6 +73,8 @@ typedef struct Model {
     const Config *config;
     Circumstances circumstances;
     Conditions conditions;
+    size_t n_units_with_device;
+    bool *in_maintenance; /* For each unit of the configuration. */
     bool new_boot;
 
     Map units_by_id;
@@ -82,6 +84,7 @@ typedef struct Model {
     VECTOR(Unit *) storage;
     Heap probe_queue;
     Heap wake_queue;
+    usec_t holds_due; /* No hold runs out before then. */
     bool needs_linking;
     bool needs_diagnosis;
     size_t entangled; /* Units in trouble that have dependencies. */

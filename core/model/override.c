@@ -111,7 +111,17 @@ const Hold *model_hold_on(const Model *model, const Unit *unit)
 {
     const State *state = model->sink->state;
 
-    return state_hold(state, unit->id) ?: state_hold(state, unit->config->id) ?: state_hold(state, NULL);
+    return unit->state->hold ?: state_hold(state, unit->config->id) ?: state->machine_hold;
+}
+
+static void touch_held(Model *model, const char *id)
+{
+    const UnitConfig *config = id ? config_find_unit(model->config, id) : NULL;
+
+    if (!id || (config && config->user_scope))
+        model_tick(model);
+    else
+        unit_touch(model, model_unit(model, id));
 }
 
 static void withdraw(Model *model, const Hold *hold, const char *reason, const Actor *actor)
@@ -120,7 +130,7 @@ static void withdraw(Model *model, const Hold *hold, const char *reason, const A
 
     RECORD_BY(model->sink, actor, RECORD_WITHDRAWAL, .withdraws = hold->id, .unit = unit,
               .reason = reason);
-    model_tick(model);
+    touch_held(model, unit);
 }
 
 const char *model_hold(Model *model, const char *unit, usec_t duration, const char *reason,
@@ -134,7 +144,8 @@ const char *model_hold(Model *model, const char *unit, usec_t duration, const ch
     RECORD_BY(sink, actor, RECORD_HOLD, .id = sink_next_id(sink), .unit = unit,
               .until = end_of(model, duration), .duration = duration, .reason = reason,
               .withdraws = earlier ? earlier->id : 0);
-    model_tick(model);
+    model->holds_due = 0;
+    touch_held(model, unit);
     return NULL;
 }
 
@@ -153,15 +164,17 @@ const char *model_release(Model *model, const char *unit, const char *reason, co
 usec_t holds_expire(Model *model)
 {
     const State *state = model->sink->state;
-    usec_t next = USEC_INFINITY;
 
+    if (model_now(model) < model->holds_due)
+        return model->holds_due;
+    model->holds_due = USEC_INFINITY;
     for (size_t i = state->holds.n; i-- > 0;) {
-        const Hold *hold = &state->holds.items[i];
+        const Hold *hold = state->holds.items[i];
 
         if (hold->until > model_now(model))
-            next = MIN(next, hold->until);
+            model->holds_due = MIN(model->holds_due, hold->until);
         else if (hold->until != 0)
             withdraw(model, hold, "its time is up", NULL);
     }
-    return next;
+    return model->holds_due;
 }

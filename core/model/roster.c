@@ -97,6 +97,11 @@ static void bind_unit(Model *model, Unit *unit, const UnitConfig *config)
     }
 }
 
+static int compare_ids(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
 static bool is_desired(const Model *model, const Unit *unit)
 {
     const Conditions *conditions = &model->conditions;
@@ -114,7 +119,9 @@ static bool is_desired(const Model *model, const Unit *unit)
     case DESIRED_ON_AC:
         return !conditions->on_battery;
     case DESIRED_DEVICE:
-        return strv_contains(conditions->units_with_device, unit->config->id);
+        return model->n_units_with_device > 0 &&
+               bsearch(&unit->config->id, conditions->units_with_device, model->n_units_with_device,
+                       sizeof(char *), compare_ids);
     default:
         return true;
     }

@@ -80,8 +80,8 @@ void state_snapshot(const State *state, RecordVisitor emit, void *userdata)
     for (UnitState **unit = units; *unit; unit++)
         emit_unit(out, *unit);
     VECTOR_FOREACH(hold, state->holds)
-        EMIT(out, RECORD_HOLD, .id = hold->id, .unit = hold->unit, .until = hold->until,
-             .reason = hold->reason, .uid = hold->by);
+        EMIT(out, RECORD_HOLD, .id = (*hold)->id, .unit = (*hold)->unit, .until = (*hold)->until,
+             .reason = (*hold)->reason, .uid = (*hold)->by);
     VECTOR_FOREACH(agent, state->agents)
         EMIT(out, RECORD_AGENT_STARTED, .id = agent->id, .purpose = agent->purpose,
              .unit = agent->unit, .subject = agent->subject, .channel = agent->channel);

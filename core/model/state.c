@@ -46,7 +46,7 @@ void state_release_unit(State *state, const char *id)
     UnitState *unit = map_get(&state->units, id);
 
     if (!unit || unit->probes.n > 0 || unit->charges.n > 0 || unit->repair.id != 0 ||
-        unit->override || unit->owed_start || unit->incident)
+        unit->override || unit->owed_start || unit->incident || unit->hold)
         return;
     map_remove(&state->units, id);
     unit_state_free(unit);
@@ -122,10 +122,9 @@ AgentState *state_agent(const State *state, uint64_t id)
 
 Hold *state_hold(const State *state, const char *unit)
 {
-    VECTOR_FOREACH(hold, state->holds)
-        if (streq(hold->unit, unit))
-            return hold;
-    return NULL;
+    const UnitState *held = map_get(&state->units, unit);
+
+    return !unit ? state->machine_hold : held ? held->hold : NULL;
 }
 
 bool notice_was_delivered(const Notice *notice, uint64_t channel)
@@ -161,10 +160,11 @@ void incident_free(Incident *incident)
     free(incident);
 }
 
-void hold_done(Hold *hold)
+void hold_free(Hold *hold)
 {
     free(hold->unit);
     free(hold->reason);
+    free(hold);
 }
 
 void agent_state_done(AgentState *agent)
@@ -190,7 +190,7 @@ void state_done(State *state)
     VECTOR_FOREACH(incident, state->closed)
         incident_free(*incident);
     VECTOR_FOREACH(hold, state->holds)
-        hold_done(hold);
+        hold_free(*hold);
     VECTOR_FOREACH(agent, state->agents)
         agent_state_done(agent);
     VECTOR_FOREACH(notice, state->notices)

@@ -69,6 +69,14 @@ typedef struct Repair {
     char *detail;
 } Repair;
 
+typedef struct Hold {
+    uint64_t id;
+    char *unit; /* NULL: the machine. */
+    usec_t until;
+    char *reason;
+    RecordUSER by;
+} Hold;
+
 /* What is remembered of a unit, or of another target of incidents. */
 typedef struct UnitState {
     char *id;
@@ -78,15 +86,8 @@ typedef struct UnitState {
     Override *override;
     bool owed_start;    /* An override has ended, and the unit has not been seen up since. */
     Incident *incident; /* Open or cooling. */
+    Hold *hold;
 } UnitState;
-
-typedef struct Hold {
-    uint64_t id;
-    char *unit; /* NULL: the machine. */
-    usec_t until;
-    char *reason;
-    RecordUSER by;
-} Hold;
 
 typedef struct AgentState {
     uint64_t id;
@@ -118,7 +119,8 @@ typedef struct State {
     Map units;                    /* Of UnitState. */
     VECTOR(Incident *) incidents; /* Open and cooling, by id. */
     VECTOR(Incident *) closed;    /* In the order they closed. */
-    VECTOR(Hold) holds;
+    VECTOR(Hold *) holds;         /* By id. */
+    Hold *machine_hold;
     VECTOR(AgentState) agents;
     VECTOR(Notice *) notices; /* Not yet delivered everywhere, by id. */
     uint64_t desired_sequence;

@@ -171,14 +171,6 @@ static Verdict verdict_on_budget(Model *model, Unit *unit)
     return used < unit->config->budget_repairs ? VERDICT_REPAIR : VERDICT_GAVE_UP;
 }
 
-bool unit_is_in_maintenance(const Model *model, const Unit *unit)
-{
-    VECTOR_FOREACH(window, model->circumstances.open_windows)
-        if (!(*window)->units || strv_contains((*window)->units, unit->config->id))
-            return true;
-    return false;
-}
-
 static bool is_short_of_space(const Unit *unit)
 {
     VECTOR_FOREACH(probe, unit->probes)
