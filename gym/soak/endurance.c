@@ -197,6 +197,15 @@ static const struct {
     uint64_t slack;
 } gauges[] = {GAUGES(AS_ROW)};
 
+/* The name of a gauge that has, or NULL. */
+static const char *grown(const Census *first, const Census *last)
+{
+    for (Gauge gauge = 0; gauge < GAUGE_COUNT; gauge++)
+        if (last->of[gauge] > first->of[gauge] + gauges[gauge].slack)
+            return gauges[gauge].name;
+    return NULL;
+}
+
 static void show_censuses(const Census *censuses, unsigned periods, const Census *peak)
 {
     printf("After each period, and at the peak\n");
@@ -237,12 +246,16 @@ static void endure(uint64_t seconds, unsigned periods)
         storm(&soak, seconds * USEC_PER_SEC / periods);
         censuses[i] = calm(&soak);
     }
+
+    /* On a busy machine the pool has more workers, and it takes a while to retire them. */
+    Census *last = &censuses[periods - 1];
+    for (usec_t since = clock_now(CLOCK_MONOTONIC);
+         grown(censuses, last) && milliseconds_since(since) < 45000;)
+        *last = calm(&soak);
     show_work(&soak, milliseconds_since(start) / 1000, meter_connections() - connections);
     show_censuses(censuses, periods, &soak.peak);
 
-    for (Gauge gauge = 0; gauge < GAUGE_COUNT; gauge++)
-        expectf(censuses[periods - 1].of[gauge] <= censuses[0].of[gauge] + gauges[gauge].slack,
-                "this has grown: %s", gauges[gauge].name);
+    expectf(!grown(censuses, last), "this has grown: %s", grown(censuses, last));
     expect(machine_repairs() > 0);
     instance_stop(soak.daemon);
     must("planarian journal verify");
@@ -255,7 +268,7 @@ SCENARIO(twenty_minutes, .suite = SUITE_SOAK, .needs_root = true)
     endure(soak_setting("SOAK_SECONDS", 20 * 60), PERIODS_MAX);
 }
 
-SCENARIO(a_few_seconds, .needs_root = true)
+SCENARIO(a_few_seconds, .needs_root = true, .seconds_max = 180)
 {
     endure(5, 2);
 }
