@@ -603,6 +603,7 @@ gym_gym_SOURCES = \
 	gym/soak/census.c \
 	gym/soak/census.h \
 	gym/soak/endurance.c \
+	gym/soak/flood.c \
 	gym/soak/kills.c \
 	gym/soak/machine.c \
 	gym/soak/machine.h \

@@ -75,7 +75,7 @@ static void shake_the_machine(World *world, const char *manifest)
 {
     Random *random = &world->random;
 
-    switch (random_below(random, 7)) {
+    switch (random_below(random, 9)) {
     case 0:
         world_crash(world, random_chance(random, 30));
         break;
@@ -89,7 +89,8 @@ static void shake_the_machine(World *world, const char *manifest)
         store_compact(world->store);
         store_flush(world->store);
         break;
-    case 3:
+    case 3: /* A sleep that is never recorded would count as time awake after a crash. */
+        fake_disk_fail(world->disk, 0, 0, 0);
         world_suspend(world, SECONDS(1 + random_below(random, 1000)));
         break;
     case 4:
@@ -97,6 +98,12 @@ static void shake_the_machine(World *world, const char *manifest)
         break;
     case 5:
         world->overloaded = random_chance(random, 30);
+        break;
+    case 6: /* The disk fails for some writes, and the daemon lives on. */
+        fake_disk_fail(world->disk, random_below(random, 4), random_below(random, 12), -EIO);
+        break;
+    case 7:
+        world->refused_notices = random_chance(random, 50) ? "opened" : NULL;
         break;
     default:
         world->notices_fail = random_chance(random, 30);
@@ -128,6 +135,8 @@ static void take_a_step(World *world, const char *manifest)
 static void stop_the_faults(World *world)
 {
     world->overloaded = world->notices_fail = false;
+    world->refused_notices = NULL;
+    fake_disk_fail(world->disk, 0, 0, 0);
     model_release(world_model(world), NULL, NULL, &administrator);
     VECTOR_FOREACH(each, world->model->units) {
         const Unit *unit = *each;
