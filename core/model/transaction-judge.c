@@ -26,8 +26,10 @@ Judgement changer_judge(Changer *changer, const ChangeView *view, const Transact
     since = MAX(since, changer->resumed_at);
     VECTOR_FOREACH(unit, view->units) {
         bool heard = unit->observed_at >= since;
+        bool counted = counts(transaction, unit);
 
-        if (!counts(transaction, unit) || (heard && unit->health == HEALTH_PASSING))
+        judgement.overlooked += !counted && unit->health != HEALTH_PASSING;
+        if (!counted || (heard && unit->health == HEALTH_PASSING))
             continue;
         changer->probe(unit->id, heard ? usec_sub(now, retry) : since, changer->userdata);
 
@@ -47,7 +49,8 @@ char *judgement_describe(const Judgement *judgement)
     const UnitHealth *unit = judgement->worst;
 
     if (!unit)
-        return xstrdup("every unit passes");
+        return xstrdup(judgement->overlooked > 0 ? "every unit that counts passes"
+                                                 : "every unit passes");
     if (unit->health == HEALTH_PASSING)
         return xasprintf("%s has not been probed", unit->id);
     return xasprintf("%s %s%s%s", unit->id, judgement->failing ? "fails" : "is not healthy",

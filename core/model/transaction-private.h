@@ -22,6 +22,7 @@ const Incident *integrity_finding(const State *state);
 typedef struct Judgement {
     size_t unheard; /* Units with no evidence that is new enough. */
     size_t doubtful;
+    size_t overlooked;         /* Units that do not pass, and do not count. */
     const UnitHealth *failing; /* The first that is. */
     const UnitHealth *worst;   /* That, or else the first that is not known to pass. */
 } Judgement;

@@ -113,6 +113,7 @@ SCENARIO(old_and_external_failures_are_not_blamed_on_a_change)
     must("planarian apply unlucky");
     expect_contains(must("planarian journal show --json | grep Excused"), "service:dead");
     expect_text(unit_status("service:app"), "failed");
+    expect_contains(run("planarian apply bad").out, "where every unit that counts passes");
     instance_stop(daemon);
 }
 
