@@ -156,6 +156,8 @@ libcore_a_SOURCES = \
 	core/act/generation-nix.c \
 	core/act/generation.c \
 	core/act/generation.h \
+	core/act/kernel-options.c \
+	core/act/kernel-options.h \
 	core/act/loader-driver.h \
 	core/act/loader-grub.c \
 	core/act/loader-systemd-boot.c \
@@ -214,6 +216,8 @@ libcore_a_SOURCES = \
 	core/daemon/reports.h \
 	core/daemon/services.c \
 	core/daemon/services.h \
+	core/digest.c \
+	core/digest.h \
 	core/exit-status.h \
 	core/local-pool.c \
 	core/local-pool.h \
@@ -586,6 +590,7 @@ gym_gym_SOURCES = \
 	gym/repair/bed.h \
 	gym/repair/budget.c \
 	gym/repair/cause.c \
+	gym/repair/inheritance.c \
 	gym/repair/people.c \
 	gym/repair/restraint.c \
 	gym/repair/unit.c \

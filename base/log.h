@@ -15,7 +15,6 @@ int log_errno(int level, int error, const char *format, ...) _printf_(3, 4);
 /* fields is a NULL-terminated list of "NAME=value", which only systemd's journal keeps. */
 void log_structured(int level, char *const *fields, const char *message);
 
-#define log_debug(...) log_message(LOG_DEBUG, __VA_ARGS__)
 #define log_info(...) log_message(LOG_INFO, __VA_ARGS__)
 #define log_warning(...) log_message(LOG_WARNING, __VA_ARGS__)
 #define log_error(...) log_message(LOG_ERR, __VA_ARGS__)

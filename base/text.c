@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <ctype.h>
 #include <locale.h>
 #include <pthread.h>
 #include <wchar.h>
@@ -85,4 +86,24 @@ char *text_hex(const void *data, size_t size)
         text[2 * i + 1] = digits[bytes[i] & 15];
     }
     return text;
+}
+
+const char *text_skip_bom(const char *text)
+{
+    return startswith(text, "\xef\xbb\xbf") ?: text;
+}
+
+char *text_percent_decode(const char *text, size_t size)
+{
+    char *decoded = new0(char, size + 1), *out = decoded;
+
+    for (const char *end = text + size; text < end; out++)
+        if (end - text >= 3 && *text == '%' && isxdigit((unsigned char)text[1]) &&
+            isxdigit((unsigned char)text[2])) {
+            *out = (char)strtol((char[]){text[1], text[2], '\0'}, NULL, 16);
+            text += 3;
+        } else {
+            *out = *text++;
+        }
+    return decoded;
 }

@@ -1,4 +1,4 @@
-/* base/text.h: makes bytes from outside fit to show. */
+/* base/text.h: converts bytes from outside, above all so that they are fit to show. */
 #pragma once
 #include "base/macro.h"
 
@@ -10,3 +10,7 @@ char *text_escape(const char *text);
 
 /* Lower-case hexadecimal. */
 char *text_hex(const void *data, size_t size);
+/* What follows UTF-8's byte order mark, or the whole text if it has none. */
+const char *text_skip_bom(const char *text);
+/* Turns each %NN into its byte. */
+char *text_percent_decode(const char *text, size_t size);

@@ -11,6 +11,7 @@
 #include "base/parse.h"
 #include "base/strv.h"
 #include "base/text.h"
+#include "core/digest.h"
 
 #define WHITESPACE " \t\r\n"
 
@@ -55,9 +56,9 @@ const GenerationBackend *generation_backend(BackendKind kind)
 
 char *generation_id(const char *path)
 {
-    unsigned char digest[SHA256_DIGEST_LENGTH];
+    _cleanup_free_ char *digest = digest_hex(path, strlen(path));
 
-    return text_hex(SHA256((const unsigned char *)path, strlen(path), digest), 8);
+    return xmemdup(digest, 16);
 }
 
 int generation_read(const Generation *generation, const char *name, char **ret)
@@ -70,7 +71,7 @@ int generation_read(const Generation *generation, const char *name, char **ret)
     if (r < 0)
         return r == -ENOENT ? 0 : log_error_errno(r, "Cannot read %s", path);
 
-    const char *text = startswith(buffer_text(&file), "\xef\xbb\xbf") ?: buffer_text(&file);
+    const char *text = text_skip_bom(buffer_text(&file));
     text += strspn(text, WHITESPACE);
     size_t length = strlen(text);
     while (length > 0 && strchr(WHITESPACE, text[length - 1]))

@@ -3,11 +3,8 @@
  * default can never start a reboot loop. */
 #include "core/act/loader.h"
 
-#include <ctype.h>
 #include <fcntl.h>
 #include <glob.h>
-#include <inttypes.h>
-#include <openssl/sha.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -15,13 +12,9 @@
 #include "base/file.h"
 #include "base/parse.h"
 #include "base/strv.h"
-#include "base/text.h"
+#include "core/act/generation.h"
+#include "core/act/kernel-options.h"
 #include "core/act/loader-driver.h"
-
-#define GENERATION_OPTION "planarian.generation="
-#define TRIAL_OPTIONS                                                                         \
-    "panic=10 systemd.watchdog_sec=60 planarian.trial systemd.wants=planarian-trial.service " \
-    "systemd.setenv=PLANARIAN_READY_TIMEOUT=%" PRIu64 " "
 
 enum {
     /* The kernel cuts its command line at 2048 bytes, and the loader adds a path. */
@@ -48,11 +41,9 @@ static Names names_from(const char *name)
 
 static Names names_of(const char *generation)
 {
-    unsigned char digest[SHA256_DIGEST_LENGTH];
+    _cleanup_free_ char *id = generation_id(generation);
 
-    SHA256((const unsigned char *)generation, strlen(generation), digest);
-    _cleanup_free_ char *hex = text_hex(digest, sizeof digest);
-    return names_from(hex);
+    return names_from(id);
 }
 
 int loader_fail(Loader *loader, int error, const char *format, ...)
@@ -174,61 +165,6 @@ static int remove_generation(Loader *loader, const Names *names)
     return r ?: remove_matching(loader, "planarian", names->name, "");
 }
 
-static char *read_command_line(const char *root)
-{
-    _cleanup_free_ char *path = xasprintf("%s/proc/cmdline", root);
-    Buffer line = {0};
-
-    file_read(path, 64 * KIB, &line);
-    return buffer_take(&line);
-}
-
-/* Drops what the loader and we put in front of a kernel's options. A generation's own may be a
- * copy of /proc/cmdline too, and those of a trial must never reach a lasting entry. */
-static char *own_options(const char *root, const BootEntry *entry)
-{
-    _cleanup_free_ char *line = xstrdup(entry->options) ?: read_command_line(root);
-    const char *rest = strstr(line, GENERATION_OPTION) ?: line;
-
-    while (startswith(rest, GENERATION_OPTION) || startswith(rest, "BOOT_IMAGE=") ||
-           startswith(rest, "initrd=")) {
-        rest += strcspn(rest, " \n");
-        rest += strspn(rest, " \n");
-    }
-    return xstrdup(rest);
-}
-
-/* One word that neither loader nor the kernel finds a meaning in. */
-static char *generation_encode(const char *generation)
-{
-    Buffer word = {0};
-
-    for (const unsigned char *c = (const unsigned char *)generation; *c; c++)
-        buffer_printf(&word, isascii(*c) && (isalnum(*c) || strchr("/._-+:", *c)) ? "%c" : "%%%02x",
-                      *c);
-    return buffer_take(&word);
-}
-
-char *loader_booted(const char *home)
-{
-    _cleanup_free_ char *line = read_command_line(home ?: "");
-    const char *c = strstr(line, GENERATION_OPTION);
-    Buffer generation = {0};
-
-    if (!c)
-        return NULL;
-    for (c += strlen(GENERATION_OPTION); *c && !isspace((unsigned char)*c); c++) {
-        char byte = *c;
-
-        if (*c == '%' && isxdigit((unsigned char)c[1]) && isxdigit((unsigned char)c[2])) {
-            byte = (char)strtoul((char[]){c[1], c[2], '\0'}, NULL, 16);
-            c += 2;
-        }
-        buffer_append(&generation, &byte, 1);
-    }
-    return buffer_take(&generation);
-}
-
 static int copy_boot_file(Loader *loader, const Names *names, const char *source, const char *as,
                           const char *magic)
 {
@@ -248,24 +184,17 @@ static int write_entry(Loader *loader, const Names *names, const BootEntry *entr
 {
     _cleanup_free_ char *word = generation_encode(entry->generation);
     _cleanup_free_ char *title = xasprintf("planarian %s%s", word, trial ? " (trial)" : "");
-    _cleanup_free_ char *own = own_options(loader->root, entry);
-    _cleanup_strv_ char **lines = strv_split(own, "\r\n\t");
-    _cleanup_free_ char *one_line = strv_join(lines, " ");
-    _cleanup_(buffer_done) Buffer options = {0};
+    _cleanup_free_ char *options = kernel_options_compose(loader->root, entry, trial);
 
-    /* The generation's own options come last, where they win. */
-    if (trial)
-        buffer_printf(&options, TRIAL_OPTIONS, howmany(entry->ready_timeout, USEC_PER_SEC));
-    buffer_printf(&options, GENERATION_OPTION "%s %s", word, one_line);
-    if (options.size > OPTIONS_MAX)
+    if (strlen(options) > OPTIONS_MAX)
         return loader_fail(loader, -E2BIG, "the kernel's options would take %zu bytes, of %d",
-                           options.size, OPTIONS_MAX);
+                           strlen(options), OPTIONS_MAX);
 
     MenuEntry menu_entry = {
         .id = trial ? names->trial : names->lasting,
         .title = title,
         .name = names->name,
-        .options = options.data,
+        .options = options,
         .has_initrd = entry->initrd,
         .trial = trial,
     };

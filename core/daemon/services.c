@@ -142,11 +142,6 @@ void services_sweep(Services *services)
     }
 }
 
-ServiceManager *services_system_manager(const Services *services)
-{
-    return services->managers.items[0]->manager;
-}
-
 int services_start_job(Services *services, const Unit *unit, ServiceVerb verb, ServiceJobDone done,
                        void *userdata)
 {
@@ -155,7 +150,7 @@ int services_start_job(Services *services, const Unit *unit, ServiceVerb verb, S
 
     *job = (Job){.done = done, .userdata = userdata};
     int r = watcher ? service_job_start(watcher->manager->manager, unit->config->systemd, verb,
-                                        on_job_done, job, NULL)
+                                        on_job_done, job)
                     : -ENOTCONN;
     if (r < 0)
         return r;

@@ -14,8 +14,6 @@ void services_unwatch(Services *services, Unit *unit);
 /* Lets go of the managers of users who have no unit any more. */
 void services_sweep(Services *services);
 
-ServiceManager *services_system_manager(const Services *services);
-
 /* As service_job_start(), on the unit's own manager. done also runs if that manager goes. */
 int services_start_job(Services *services, const Unit *unit, ServiceVerb verb, ServiceJobDone done,
                        void *userdata);

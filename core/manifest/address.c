@@ -8,6 +8,7 @@
 
 #include "base/parse.h"
 #include "base/strv.h"
+#include "base/text.h"
 #include "core/manifest/keys.h"
 
 #define URL_MAX 8192
@@ -96,20 +97,6 @@ const char *url_fault(const char *url)
     return location_fault(url);
 }
 
-static char *percent_decode(const char *text, const char *end)
-{
-    char *decoded = xcalloc(end - text + 1, 1);
-
-    for (char *out = decoded; text < end; out++)
-        if (*text == '%' && isxdigit((unsigned char)text[1]) && isxdigit((unsigned char)text[2])) {
-            *out = (char)strtol((char[]){text[1], text[2], 0}, NULL, 16);
-            text += 3;
-        } else {
-            *out = *text++;
-        }
-    return decoded;
-}
-
 void spec_set_url(ProbeSpec *spec, const char *url)
 {
     const char *user = strstr(url, "://") + 3, *host = url_host(url);
@@ -122,9 +109,9 @@ void spec_set_url(ProbeSpec *spec, const char *url)
 
     const char *colon = memchr(user, ':', host - user);
     if (!spec->username)
-        spec->username = percent_decode(user, colon ?: host - 1);
+        spec->username = text_percent_decode(user, (colon ?: host - 1) - user);
     if (!spec->password && colon)
-        spec->password = percent_decode(colon + 1, host - 1);
+        spec->password = text_percent_decode(colon + 1, host - colon - 2);
 }
 
 static bool set_unless(const Value *value, const char *fault)

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/parse.h"
+#include "base/text.h"
 #include "base/trust.h"
 #include "core/manifest/keys.h"
 
@@ -28,8 +29,7 @@ static const char *judge_secret(Buffer *text)
     if (length + strspn(buffer_text(text) + length, " \t\r\n") != text->size)
         return "holds more than one line of text; keep only the secret in it";
     buffer_truncate(text, length);
-    if (startswith(buffer_text(text), "\xef\xbb\xbf"))
-        buffer_consume(text, 3);
+    buffer_consume(text, text_skip_bom(buffer_text(text)) - buffer_text(text));
     return text->size == 0 ? "is empty; write the secret into it" : NULL;
 }
 

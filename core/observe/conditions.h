@@ -27,7 +27,6 @@ ConditionsObserver *conditions_observer_new(sd_event *event, const char *prober,
 
 /* Accepts and returns NULL. */
 ConditionsObserver *conditions_observer_free(ConditionsObserver *observer);
-DEFINE_CLEANUP(ConditionsObserver *, conditions_observer_free);
 
 /* Call it at the start and after each reload. It keeps no pointer into the configuration. */
 void conditions_observer_configure(ConditionsObserver *observer, const Config *config);

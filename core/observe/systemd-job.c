@@ -11,14 +11,19 @@ struct ServiceJob {
     LIST_ENTRY(ServiceJob) in_manager;
 };
 
-ServiceJob *service_job_abandon(ServiceJob *job)
+static void job_free(ServiceJob *job)
 {
-    if (!job)
-        return NULL;
     LIST_REMOVE(job, in_manager);
     sd_bus_slot_unref(job->call);
     free(job);
-    return NULL;
+}
+
+void jobs_forget(ServiceManager *manager)
+{
+    for (ServiceJob *next, *job = LIST_FIRST(&manager->jobs); job; job = next) {
+        next = LIST_NEXT(job, in_manager);
+        job_free(job);
+    }
 }
 
 static void job_finish(ServiceJob *job, const char *failure)
@@ -26,7 +31,7 @@ static void job_finish(ServiceJob *job, const char *failure)
     ServiceJobDone done = job->done;
     void *userdata = job->userdata;
 
-    service_job_abandon(job);
+    job_free(job);
     done(failure, userdata);
 }
 
@@ -99,7 +104,7 @@ static const char *restart_method(ServiceManager *manager, const char *name)
 }
 
 int service_job_start(ServiceManager *manager, const char *name, ServiceVerb verb,
-                      ServiceJobDone done, void *userdata, ServiceJob **ret)
+                      ServiceJobDone done, void *userdata)
 {
     const char *methods[] = {
         [SERVICE_RESTART] = restart_method(manager, name),
@@ -123,8 +128,6 @@ int service_job_start(ServiceManager *manager, const char *name, ServiceVerb ver
         return r;
 
     LIST_INSERT_HEAD(&manager->jobs, job, in_manager);
-    if (ret)
-        *ret = job;
     job = NULL;
     return 0;
 }

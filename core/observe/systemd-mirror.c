@@ -93,7 +93,7 @@ static char **requirements(const UnitFacts *facts)
     return names.items;
 }
 
-void mirror_publish(Mirror *mirror)
+static void mirror_publish(Mirror *mirror)
 {
     ServiceState *state = &mirror->state;
     const char *detail = NULL;

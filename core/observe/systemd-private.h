@@ -8,6 +8,8 @@
 
 #define SHUTDOWN_TARGET "shutdown.target"
 
+typedef struct ServiceJob ServiceJob;
+
 /* Each includes those before it. */
 typedef enum Question {
     QUESTION_NONE,
@@ -69,7 +71,6 @@ Mirror *mirror_get(ServiceManager *manager, const char *name);
 void mirror_free(void *entry);
 void mirror_want(Mirror *mirror, Question question, bool urgent);
 void mirror_attach(Mirror *mirror, ServiceWatch *watch);
-void mirror_publish(Mirror *mirror);
 /* Both return a negative errno if the manager makes no sense. */
 int mirror_answered(Mirror *mirror, sd_bus_message *reply);
 int mirror_changed(Mirror *mirror, sd_bus_message *signal);
@@ -84,3 +85,5 @@ void mirrors_explain(ServiceManager *manager);
 /* systemd-job.c */
 void jobs_ended(ServiceManager *manager, uint32_t id, const char *result);
 void jobs_fail(ServiceManager *manager, const char *failure);
+/* The manager carries on with them, but nothing is called back. */
+void jobs_forget(ServiceManager *manager);

@@ -138,8 +138,8 @@ static int on_child_exit(sd_event_source *source, const siginfo_t *info, void *u
 {
     Recall *recall = userdata;
 
-    if (!recall)
-        return 0;
+    if (!recall) /* It was freed, and the source has belonged to the loop since. */
+        return sd_event_source_set_floating(source, false);
     recall->child = sd_event_source_unref(recall->child);
     return finish(recall);
 }

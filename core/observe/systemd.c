@@ -300,8 +300,7 @@ ServiceManager *service_manager_free(ServiceManager *manager)
             next = LIST_NEXT(watch, in_mirror);
             service_watch_free(watch);
         }
-    while (!LIST_EMPTY(&manager->jobs))
-        service_job_abandon(LIST_FIRST(&manager->jobs));
+    jobs_forget(manager);
     map_clear(&manager->mirrors, mirror_free);
     recall_free(manager->recall);
     bus_free(manager->bus);

@@ -48,12 +48,7 @@ typedef enum ServiceVerb {
 /* failure is NULL if the job succeeded, else a phrase for people, borrowed until return. */
 typedef void (*ServiceJobDone)(const char *failure, void *userdata);
 
-typedef struct ServiceJob ServiceJob;
-
 /* Returns 0, or -ENOTCONN if the manager is out of reach. done runs once, when the job ends or the
- * connection is lost, and then the job is freed. There is no time limit but the unit's own.
- * ret may be NULL. */
+ * connection is lost. There is no time limit but the unit's own. */
 int service_job_start(ServiceManager *manager, const char *name, ServiceVerb verb,
-                      ServiceJobDone done, void *userdata, ServiceJob **ret);
-/* The manager carries on with the job, but done will not run. Accepts and returns NULL. */
-ServiceJob *service_job_abandon(ServiceJob *job);
+                      ServiceJobDone done, void *userdata);

@@ -1,11 +1,9 @@
 #include "core/report/core-check.h"
 
-#include <openssl/sha.h>
-
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/parse.h"
-#include "base/text.h"
+#include "core/digest.h"
 #include "core/report/signature.h"
 
 static char *find_problem(const char *executable, const char *key_path, const char *signature_path,
@@ -13,13 +11,11 @@ static char *find_problem(const char *executable, const char *key_path, const ch
 {
     _cleanup_(buffer_done) Buffer program = {0}, signature = {0};
     _cleanup_key_ EVP_PKEY *key = NULL;
-    uint8_t digest[SHA256_DIGEST_LENGTH];
 
     int r = file_read(executable, GIB, &program);
     if (r < 0)
         return xasprintf("cannot read planariad's executable: %s", strerror(-r));
-    SHA256((const uint8_t *)buffer_text(&program), program.size, digest);
-    *ret_sha256 = text_hex(digest, sizeof digest);
+    *ret_sha256 = digest_hex(buffer_text(&program), program.size);
 
     r = key_read_public(key_path, &key);
     if (r < 0)

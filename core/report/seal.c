@@ -1,6 +1,7 @@
 #include "core/report/seal.h"
 
 #include "base/alloc.h"
+#include "base/text.h"
 
 enum {
     BASE64_LENGTH = (SIGNATURE_SIZE + 2) / 3 * 4
@@ -26,7 +27,7 @@ char *seal_report(const json_t *body, EVP_PKEY *key)
 
 json_t *unseal_report(const char *text, size_t size, EVP_PKEY *key, char **ret_reason)
 {
-    size_t mark = startswith(text, "\xef\xbb\xbf") ? 3 : 0;
+    size_t mark = text_skip_bom(text) - text;
     uint8_t signature[BASE64_LENGTH];
     json_error_t error;
 

@@ -54,7 +54,7 @@ static int on_order(sd_event_source *source, int fd, uint32_t events, void *mana
     expect(read(fd, line, sizeof line - 1) > 0);
     _cleanup_strv_ char **words = strv_split(line, " \n");
     expect(service_job_start(manager, words[1], name_lookup(verbs, ELEMENTSOF(verbs), words[0]),
-                             print_job, NULL, NULL) == 0);
+                             print_job, NULL) == 0);
     return 0;
 }
 

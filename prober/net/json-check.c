@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/parse.h"
+#include "base/text.h"
 
 static json_t *member_get(json_t *parent, const char *token, size_t length)
 {
@@ -33,7 +34,7 @@ json_t *json_pointer_get(json_t *document, const char *pointer)
 /* With every number a real, 1 equals 1.0 and a 64-bit counter elsewhere is no syntax error. */
 static json_t *parse(const char *text, size_t size, json_error_t *error)
 {
-    const char *after_mark = startswith(text, "\xef\xbb\xbf") ?: text;
+    const char *after_mark = text_skip_bom(text);
 
     return json_loadb(after_mark, size - (after_mark - text),
                       JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, error);

@@ -22,3 +22,10 @@ TEST(any_bytes_become_a_json_string)
             ck_abort_msg("round %d", round);
     }
 }
+
+TEST(percent_decoding_stops_at_the_size)
+{
+    _cleanup_free_ char *decoded = text_percent_decode("a%20%zz%41", 9);
+
+    ck_assert_str_eq(decoded, "a %zz%4");
+}
