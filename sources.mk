@@ -527,6 +527,7 @@ gym_gym_SOURCES = \
 	gym/changes/boot-parts.c \
 	gym/changes/boots.c \
 	gym/changes/crashes.c \
+	gym/changes/new-kernel.c \
 	gym/changes/real-systems.c \
 	gym/changes/storage.c \
 	gym/conditions/bare.c \

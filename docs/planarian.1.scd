@@ -17,12 +17,12 @@ units.
 A _UNIT_ is its id, the id without "service:", or its systemd unit. Durations are written as in
 systemd: 500ms, 90s, "1h 30min".
 
-Every command takes *--json*, *--home* _DIR_ and *--help*, which lists its other options.
+Every command takes *--json*, *--home* _DIR_, *--version* and *--help*, which lists its other options.
 
 # GETTING STARTED
 
-*check* [_FILE_...]
-	Validate the configuration, or those manifests.
+*check* [_FILE_...] [*--portable*]
+	Validate the configuration, or those manifests; with *--portable*, for another machine.
 
 *discover*
 	Print a manifest for this machine's services and filesystems.
@@ -33,8 +33,8 @@ Every command takes *--json*, *--home* _DIR_ and *--help*, which lists its other
 *doctor*
 	Show which protections hold here, and how to get the others.
 
-*schema*
-	Print the JSON Schema of a manifest.
+*schema* [*--settings*]
+	Print the JSON Schema of a manifest, or of the settings.
 
 # LOOKING
 
@@ -98,7 +98,8 @@ Every command takes *--json*, *--home* _DIR_ and *--help*, which lists its other
 # RECORDS AND REPORTS
 
 *journal show*, *journal verify*, *journal kinds*
-	Print the records; check the chain; list what this build reads. These need no daemon.
+	Print the records; check the chain; list what this build reads. These need no daemon, and
+	the first two need root.
 
 *journal init*, *journal compact*, *journal recover*
 	Reserve the journal; checkpoint it; start a new chain after an Integrity failure.
@@ -146,4 +147,4 @@ Of several units or probes, 2 outranks 1, which outranks 3.
 
 # SEE ALSO
 
-*planariad*(8), *planarian.yaml*(5)
+*planariad*(8), *planarian.yaml*(5), *planarian-watchdog*(8)
