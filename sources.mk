@@ -456,6 +456,7 @@ tests_unit_SOURCES = \
 	tests/model/test-evidence.c \
 	tests/model/test-healing.c \
 	tests/model/test-restraint.c \
+	tests/model/test-roster.c \
 	tests/model/test-simulation.c \
 	tests/model/test-transaction-simulation.c \
 	tests/model/test-transaction.c \

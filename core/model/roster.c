@@ -1,6 +1,7 @@
 /* Which units exist and are desired, given the configuration and who is logged in. */
 #include "base/strv.h"
 #include "core/model/model-private.h"
+#include "core/targets.h"
 
 static void probe_free(Model *model, Probe *probe)
 {
@@ -218,7 +219,8 @@ static void forget_departed(Model *model, UnitState *state)
     const UnitConfig *config = unit ? unit->config : config_find_unit(model->config, state->id);
     _cleanup_free_ char *id = xstrdup(state->id);
 
-    if (!unit && state->incident && state->incident->type < INCIDENT_INTEGRITY) {
+    if (!unit && state->incident && state->incident->type < INCIDENT_INTEGRITY &&
+        !streq(id, STORAGE_TARGET)) {
         _cleanup_free_ char *summary = xasprintf("%s is no longer watched.", id);
 
         sink_resolve(model->sink, NULL, id, summary);
