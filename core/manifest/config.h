@@ -42,6 +42,7 @@ typedef struct ProbeConfig {
 typedef struct EdgeConfig {
     char *unit;
     double confidence;
+    size_t place; /* Of that unit, among the configuration's. */
 } EdgeConfig;
 
 typedef enum RepairAction {

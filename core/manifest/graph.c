@@ -36,6 +36,7 @@ static void merge_edges(Loader *loader, UnitDraft *unit, size_t *slots)
 
         if (slot && *slot == 0) {
             edges[kept] = edges[i];
+            edges[kept].place = target->index;
             names[kept] = names[i];
             *slot = ++kept;
             continue;
@@ -47,11 +48,11 @@ static void merge_edges(Loader *loader, UnitDraft *unit, size_t *slots)
     unit->config.edges.n = unit->edge_names.n = kept;
 }
 
-static void check_edges(Loader *loader, const UnitDraft *unit)
+static void check_edges(Loader *loader, UnitDraft **units, const UnitDraft *unit)
 {
     for (size_t i = 0; i < unit->edge_names.n; i++) {
         const EdgeConfig *edge = &unit->config.edges.items[i];
-        const UnitConfig *target = map_get(&loader->units, edge->unit);
+        const UnitConfig *target = &units[edge->place]->config;
 
         if (target->external && edge->confidence < CONFIDENCE_TRAVERSABLE)
             loader_mistake(
@@ -91,17 +92,17 @@ static void check_instance_name(Loader *loader, const UnitDraft *unit)
         loader_mistake(loader, unit->name, "%s reads as an instance of %s; rename it", id, stem);
 }
 
-static void check_unit(Loader *loader, UnitDraft *unit, size_t *slots)
+static void check_unit(Loader *loader, UnitDraft **units, UnitDraft *unit, size_t *slots)
 {
     merge_edges(loader, unit, slots);
-    check_edges(loader, unit);
+    check_edges(loader, units, unit);
     check_instance_name(loader, unit);
     for (size_t i = unit->first_mention; i < unit->end_mention; i++)
         if (loader->mentions.items[i].established_by)
             check_established(loader, &loader->mentions.items[i], slots);
 
     VECTOR_FOREACH(edge, unit->config.edges)
-        slots[((UnitDraft *)map_get(&loader->units, edge->unit))->index] = 0;
+        slots[edge->place] = 0;
 }
 
 typedef struct Visit {
@@ -130,12 +131,12 @@ static void find_cycles(Loader *loader, UnitDraft **units)
     _cleanup_free_ size_t *depth_of = new0(size_t, loader->units.n + 1); /* 0: not yet seen. */
     _cleanup_free_ Visit *stack = new0(Visit, loader->units.n + 1);
 
-    for (; *units; units++) {
+    for (size_t root = 0; units[root]; root++) {
         size_t depth = 0;
 
-        if (depth_of[(*units)->index] == 0) {
-            stack[depth++] = (Visit){*units};
-            depth_of[(*units)->index] = depth;
+        if (depth_of[root] == 0) {
+            stack[depth++] = (Visit){units[root]};
+            depth_of[root] = depth;
         }
         while (depth > 0) {
             Visit *top = &stack[depth - 1];
@@ -147,7 +148,7 @@ static void find_cycles(Loader *loader, UnitDraft **units)
             }
 
             const EdgeConfig *edge = &top->unit->config.edges.items[top->next_edge++];
-            const UnitDraft *target = map_get(&loader->units, edge->unit);
+            const UnitDraft *target = units[edge->place];
             if (depth_of[target->index] == 0) {
                 stack[depth++] = (Visit){target};
                 depth_of[target->index] = depth;
@@ -170,6 +171,6 @@ void graph_check(Loader *loader)
         if (!loader->incomplete && !map_get(&loader->units, mention->name->text))
             report_missing(loader, units, mention->name);
     for (size_t i = 0; units[i]; i++)
-        check_unit(loader, units[i], slots);
+        check_unit(loader, units, units[i], slots);
     find_cycles(loader, units);
 }

@@ -27,17 +27,12 @@ typedef struct PathStep {
 } PathStep;
 
 /* An instance depends on the same user's instance of a user-scoped unit. */
-static Unit *resolve_edge(const Model *model, const Unit *from, const char *id)
+static Unit *find_own_instance(const Model *model, const Unit *from, const char *id)
 {
-    if (from->instance) {
-        _cleanup_free_ char *of_session = xasprintf("%s@%u.%s", id, from->uid, from->session ?: "");
-        _cleanup_free_ char *of_user = xasprintf("%s@%u", id, from->uid);
-        Unit *instance = model_unit(model, of_session) ?: model_unit(model, of_user);
+    _cleanup_free_ char *of_session = xasprintf("%s@%u.%s", id, from->uid, from->session ?: "");
+    _cleanup_free_ char *of_user = xasprintf("%s@%u", id, from->uid);
 
-        if (instance)
-            return instance;
-    }
-    return model_unit(model, id);
+    return model_unit(model, of_session) ?: model_unit(model, of_user);
 }
 
 static int compare_confidence(const void *a, const void *b)
@@ -48,7 +43,7 @@ static int compare_confidence(const void *a, const void *b)
                                           : (x > y) - (x < y);
 }
 
-static void add_declared_edges(const Model *model, Unit *unit)
+static void add_declared_edges(const Model *model, Unit *unit, Unit *const *by_place)
 {
     VECTOR(const EdgeConfig *) edges = {0};
 
@@ -58,7 +53,8 @@ static void add_declared_edges(const Model *model, Unit *unit)
     if (edges.n > 1)
         qsort(edges.items, edges.n, sizeof *edges.items, compare_confidence);
     VECTOR_FOREACH(edge, edges) {
-        Unit *dependency = resolve_edge(model, unit, (*edge)->unit);
+        Unit *own = unit->instance ? find_own_instance(model, unit, (*edge)->unit) : NULL;
+        Unit *dependency = own ?: by_place[(*edge)->place];
 
         if (dependency)
             VECTOR_PUSH(unit->dependencies, dependency);
@@ -138,6 +134,11 @@ static void place_in_order(Model *model, Unit *root)
 
 void diagnosis_link(Model *model)
 {
+    _cleanup_free_ Unit **by_place = new0(Unit *, model->config->units.n + 1);
+
+    VECTOR_FOREACH(unit, model->units)
+        if (!(*unit)->instance)
+            by_place[(*unit)->config - model->config->units.items] = *unit;
     VECTOR_FOREACH(each, model->units) {
         Unit *unit = *each;
 
@@ -145,7 +146,7 @@ void diagnosis_link(Model *model)
         unit->evidence_wanted_since = 0;
         unit->mark = UNVISITED;
         unit->below = (Below){.oldest_evidence = USEC_INFINITY};
-        add_declared_edges(model, unit);
+        add_declared_edges(model, unit, by_place);
     }
     add_systemd_edges(model);
 
@@ -222,7 +223,8 @@ void diagnosis_run(Model *model)
         if (!unit->trouble)
             continue;
         excuse_old_failures(model, unit);
-        if (!unit->trouble || !unit->below.cause || unit->below.cause != before.cause)
+        if (!unit->trouble || !unit->below.cause || unit->below.cause != before.cause ||
+            !unit_open_incident(unit->below.cause))
             unit_touch(model, unit);
     }
 

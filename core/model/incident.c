@@ -69,6 +69,17 @@ static void open_incident(Model *model, Unit *unit)
     record_verdict(model, unit, true);
 }
 
+/* Results come in any order. Without this wait, each link of a failing chain might in turn get an
+ * incident that lists all those above it. */
+static bool may_have_deeper_cause(Model *model, Unit *unit, const Unit *cause)
+{
+    const Unit *blocker = cause->below.blocker;
+
+    return cause->below.oldest_evidence < unit->failure_began &&
+           !(blocker && status_is_resting(blocker->status)) &&
+           unit_wait_until(model, unit, unit->failure_began + DEPENDENCY_PATIENCE);
+}
+
 /* The incident is the cause's, whether or not that has reached its own threshold yet. */
 static void join_incident(Model *model, Unit *unit, Unit *cause)
 {
@@ -76,7 +87,8 @@ static void join_incident(Model *model, Unit *unit, Unit *cause)
         cause->service.phase == SERVICE_PULLED_DOWN && cause->state->repair.running;
 
     unit->excuses = 0;
-    if (!unit_open_incident(cause) && !keeps_quiet(model, cause) && !being_started) {
+    if (!unit_open_incident(cause) && !keeps_quiet(model, cause) && !being_started &&
+        !may_have_deeper_cause(model, unit, cause)) {
         cause->verdict = verdict_reach(model, cause);
         open_incident(model, cause);
     }

@@ -33,6 +33,36 @@ TEST(all_that_die_at_once_are_repaired_once)
         assert_repairs((*unit)->id, 1);
 }
 
+TEST(a_chain_that_fails_from_the_top_down_has_one_incident)
+{
+    HEALTHY_WORLD("units:\n"
+                  "  service:a: {systemd: a, requires: service:b}\n"
+                  "  service:b: {systemd: b, requires: " DB "}\n" DB_UNIT);
+
+    world_service(world, DB)->ailment = BROKEN;
+    world_set_phase(world, "service:a", SERVICE_DEAD);
+    world_set_phase(world, "service:b", SERVICE_DEAD);
+    world_run(world, SECONDS(1));
+    assert_notices("opened " DB);
+    ck_assert_uint_eq(world->state.incidents.items[0]->affected.n, 2);
+}
+
+TEST(a_cause_whose_own_dependency_is_stopped_gets_its_incident_at_once)
+{
+    HEALTHY_WORLD("units:\n"
+                  "  service:a: {systemd: a, requires: service:b}\n"
+                  "  service:b: {systemd: b, requires: " WEB "}\n"
+                  "  " WEB ": {systemd: web, probes: {health: " HTTP "}}\n");
+
+    world_set_phase(world, WEB, SERVICE_STOPPED);
+    world_run(world, SECONDS(10));
+    world_set_phase(world, "service:a", SERVICE_DEAD);
+    world_set_phase(world, "service:b", SERVICE_DEAD);
+    world_run(world, SECONDS(1));
+    assert_notices("opened service:b");
+    ck_assert_uint_eq(world->state.incidents.items[0]->affected.n, 1);
+}
+
 TEST(each_of_many_holds_ends_at_its_own_time)
 {
     _cleanup_free_ char *manifest = crowd(20, "");
