@@ -221,6 +221,8 @@ void daemon_configure(Daemon *daemon, Config *config, const Actor *actor)
         changes_reload(daemon);
         reports_reload(daemon);
         daemon_tick_soon(daemon);
+        /* The loop has been held long enough: whoever waits on the socket comes first. */
+        daemon->rest_until = clock_now(CLOCK_MONOTONIC) + USEC_PER_MSEC;
     }
 }
 

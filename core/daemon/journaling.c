@@ -8,6 +8,9 @@
 /* After this long, a disk that neither writes nor fails is taken to have failed. */
 #define DURABLE_PATIENCE (30 * USEC_PER_SEC)
 
+/* Starting a command takes about a millisecond, and a hundred may fall due together. */
+#define TURN_MAX (10 * USEC_PER_MSEC)
+
 typedef struct EndedAgent {
     const char *run;
     uint64_t id;
@@ -23,6 +26,7 @@ void daemon_when_durable(Daemon *daemon, WhenDurable run, void *userdata)
 static void run_awaiting(Daemon *daemon, bool give_up)
 {
     const StoreStatus *status = store_status(daemon->store);
+    usec_t turn_ends = clock_now(CLOCK_MONOTONIC) + TURN_MAX;
     size_t n = 0;
 
     /* A callback may add to the list, and so move it. */
@@ -33,6 +37,10 @@ static void run_awaiting(Daemon *daemon, bool give_up)
         if (!durable && !give_up && status->health == STORE_OK &&
             daemon->sink.now.clock < next.since + DURABLE_PATIENCE)
             break;
+        if (!give_up && n > 0 && clock_now(CLOCK_MONOTONIC) > turn_ends) {
+            sd_event_source_set_enabled(daemon->settler, SD_EVENT_ONESHOT);
+            break;
+        }
         next.run(durable, next.userdata);
     }
     if (n > 0) {

@@ -106,6 +106,8 @@ void reports_start(Daemon *daemon)
         note_head(reports, &opening[i]);
     reports->inspection = inspection_new(daemon);
     reports->timer = timer_new(daemon->event, on_timer, daemon);
+    /* A report of many units takes a while, and whoever waits on the socket comes first. */
+    sd_event_source_set_priority(reports->timer, SD_EVENT_PRIORITY_NORMAL + 1);
     load_key(daemon);
     reports_reload(daemon);
 }
