@@ -1,5 +1,7 @@
 /* What it costs to follow 10,000 of systemd's units. Targets stand in for services, since they
- * need no processes. It takes minutes, so it runs with the slow scenarios. */
+ * need no processes. systemd takes long to start them, so this runs with the slow scenarios. */
+#include <stdio.h>
+
 #include "base/buffer.h"
 #include "gym/bench/meter.h"
 #include "gym/repair/bed.h"
@@ -8,7 +10,19 @@ enum {
     UNITS = 10000
 };
 
-NSPAWN_SCENARIO(ten_thousand_systemd_units, .suite = SUITE_VM, .seconds_max = 600)
+static pid_t pid_of(const char *program)
+{
+    return (pid_t)strtol(must("pgrep -ox %s", program), NULL, 10);
+}
+
+static bool all_are_known(void)
+{
+    _cleanup_(json_decrefp) json_t *status = run_json("planarian status --json");
+
+    return json_get_integer(json_object_get(status, "counts"), "running") == UNITS;
+}
+
+NSPAWN_SCENARIO(ten_thousand_systemd_units, .suite = SUITE_VM, .seconds_max = 1800)
 {
     Buffer units = {0}, wants = {0};
 
@@ -22,19 +36,25 @@ NSPAWN_SCENARIO(ten_thousand_systemd_units, .suite = SUITE_VM, .seconds_max = 60
     bed_configure("", units.data);
     nspawn_write("/etc/planarian/planarian.yaml", "builtin_units: false\n");
     bed_boot();
+
+    pid_t systemd = pid_of("systemd");
+    double systemd_cpu = meter_own_cpu(systemd);
+    printf("10,000 systemd units\n");
     nspawn_must("systemctl start all.target");
+    show_figure("systemd's CPU to start them", (meter_own_cpu(systemd) - systemd_cpu) / 1000, "ms");
 
     usec_t started = clock_now(CLOCK_MONOTONIC);
+    systemd_cpu = meter_own_cpu(systemd);
     nspawn_must("systemctl start planariad");
-    while (run("planarian status").status != 0)
+    while (!all_are_known())
         sleep_ms(1000);
-    show_figure("10,000 systemd units: until all are known", milliseconds_since(started), "ms");
+    show_figure("until all are known", milliseconds_since(started), "ms");
+    show_figure("systemd's CPU until then", (meter_own_cpu(systemd) - systemd_cpu) / 1000, "ms");
 
-    pid_t daemon = (pid_t)strtol(must("pgrep -x planariad"), NULL, 10);
+    pid_t daemon = pid_of("planariad");
     double cpu = meter_own_cpu(daemon);
-    show_figure("10,000 systemd units: the daemon's CPU until then", cpu / 1000, "ms");
-    show_figure("10,000 systemd units: memory", meter_memory(daemon) / 1e6, "MB");
+    show_figure("the daemon's CPU until then", cpu / 1000, "ms");
+    show_figure("memory", meter_memory(daemon) / 1e6, "MB");
     sleep_ms(5000);
-    show_figure("10,000 systemd units: CPU a second at rest", (meter_own_cpu(daemon) - cpu) / 5000,
-                "ms");
+    show_figure("CPU a second at rest", (meter_own_cpu(daemon) - cpu) / 5000, "ms");
 }
