@@ -1,12 +1,17 @@
 /* planarian acknowledge */
+#include "base/parse.h"
 #include "cli/client.h"
 
 static ExitStatus run(const Invocation *invocation)
 {
-    json_int_t id;
+    uint64_t id;
 
-    return id_argument(invocation, invocation->arguments[0], &id)
-               ?: client_show(invocation, "acknowledge", json_pack("{s:I}", "incident", id), NULL);
+    if (parse_u64(invocation->arguments[0], &id) < 0)
+        return command_fail(
+            invocation, EXIT_USAGE,
+            "An incident is named by its number, which \"planarian incidents\" shows");
+    return client_show(invocation, "acknowledge", json_pack("{s:I}", "incident", (json_int_t)id),
+                       NULL);
 }
 
 const Command command_acknowledge = {
