@@ -24,6 +24,7 @@ typedef struct Target {
 #define TARGETS(X) \
     X(blackbox)    \
     X(boot)        \
+    X(dns)         \
     X(journal)     \
     X(manifest)    \
     X(monit)       \

@@ -10,6 +10,7 @@ fuzz_sources = \
 	tests/fuzz/stand-ins.h \
 	tests/fuzz/target-blackbox.c \
 	tests/fuzz/target-boot.c \
+	tests/fuzz/target-dns.c \
 	tests/fuzz/target-journal.c \
 	tests/fuzz/target-manifest.c \
 	tests/fuzz/target-monit.c \
@@ -20,7 +21,7 @@ fuzz_sources = \
 	tests/fuzz/target-socket.c \
 	tests/fuzz/target-wire.c \
 	tests/store/random-record.c
-fuzz_libs = libcli.a $(core_libs) $(CLI_LIBS) $(TEST_LIBS) -lm
+fuzz_libs = libcli.a libworker.a $(core_libs) $(WORKER_LIBS) $(CLI_LIBS) $(TEST_LIBS) -lm
 
 # Calls to these go to stand-ins.c.
 fuzz_stand_ins = \
