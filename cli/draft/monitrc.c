@@ -64,7 +64,7 @@ static bool next_token(Source *source, Token *token)
 
     for (advance(source, strspn(source->at, SPACE)); *source->at == '#';
          advance(source, strspn(source->at, SPACE)))
-        advance(source, strcspn(source->at, "\n"));
+        advance(source, strcspn(source->at, "\r\n"));
     if (!*source->at)
         return false;
 

@@ -50,7 +50,7 @@ int closure_add_file(Closure *closure, const char *path)
 
     int r = file_read(path, 16 * MIB, &text);
     for (char *rest = r == 0 ? text.data : NULL; rest;)
-        closure_add(closure, strsep(&rest, "\n"));
+        closure_add(closure, strsep(&rest, "\r\n"));
     return r;
 }
 

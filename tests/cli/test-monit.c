@@ -34,6 +34,7 @@ static const char *const carried[][2] = {
     {"\xef\xbb\xbf"
      "CHECK Process p PIDFILE=/run/p.pid\r\n\r\n  Mode Active\r\n",
      "process: /run/p.pid"},
+    {"# A comment\rcheck process p with pidfile /run/p.pid\r", "process: /run/p.pid"},
     {PROCESS "start = \"/bin/sh -c 'a $b'\" stop program \"/bin/kill 1\"",
      "command: \"/bin/kill 1; /bin/sh -c 'a $b'\""},
     {PROCESS "restart program = \"/bin/echo a\" with timeout 9 seconds",
