@@ -7,49 +7,103 @@ enum {
     SEED_RECORDS = 12
 };
 
+static const char *const any_words[] = {"a", "b", "c", "administrator"};
+
+/* The word that a byte stands for, or NULL past the last. */
+static const char *word_for(size_t value)
+{
+#define WORDS(list)            \
+    {                          \
+        list, ELEMENTSOF(list) \
+    }
+    static const struct {
+        const char *const *words;
+        size_t n;
+    } lists[] = {WORDS(any_words),  WORDS(incident_type_names), WORDS(transaction_state_names),
+                 WORDS(step_names), WORDS(mark_names),          WORDS(resolution_names)};
+
+    for (size_t i = 0; i < ELEMENTSOF(lists); value -= lists[i++].n)
+        if (value < lists[i].n)
+            return lists[i].words[value];
+    return NULL;
+}
+
+static void compose(RecordKind kind, const uint8_t *pairs, size_t size, Buffer *payload)
+{
+    Record record = {kind};
+
+    for (size_t i = 0; i + 1 < size; i += 2) {
+        const RecordField *field = record_field(pairs[i]);
+        uint8_t value = pairs[i + 1];
+
+        if (field && field->type == FIELD_TEXT)
+            RECORD_TEXT(&record, field) = word_for(value);
+        else if (field) /* The upper half stands for the largest numbers. */
+            RECORD_VALUE(&record, field) = value <= INT8_MAX ? value : ~(uint64_t)UINT8_MAX | value;
+    }
+    record_encode(&record, payload);
+}
+
 void script_read(Script *script, const char *data, size_t size)
 {
-    for (size_t at = 0; at + HEAD_SIZE <= size;) {
+    for (size_t at = 0, length; at + HEAD_SIZE <= size; at += HEAD_SIZE + length) {
         const uint8_t *head = (const uint8_t *)data + at;
         const RecordKindInfo *info = record_kind_info(head[1]);
         bool decisive = (info && info->decisive) != !!(head[0] & CUE_OTHER_CLASS);
+        _cleanup_(buffer_done) Buffer payload = {0};
+
+        length = MIN(head[2], size - at - HEAD_SIZE);
+        if (head[0] & CUE_RAW)
+            buffer_append(&payload, head + HEAD_SIZE, length);
+        else
+            compose(head[1], head + HEAD_SIZE, length, &payload);
+
         JournalEntry entry = {
             .kind = head[1],
             .record_class = decisive ? JOURNAL_DECISIVE : JOURNAL_INFORMATIONAL,
-            .payload = head + HEAD_SIZE,
-            .size = MIN(head[2], size - at - HEAD_SIZE),
+            .payload = xmemdup(buffer_text(&payload), payload.size),
+            .size = payload.size,
             .in_checkpoint = (head[0] & CUE_CHECKPOINT) && script->n_checkpoint == script->lines.n,
         };
-
         script->n_checkpoint += entry.in_checkpoint;
         entry.seq = SCRIPT_BASE + script->lines.n + 1 - script->n_checkpoint;
         VECTOR_PUSH(script->lines, (Line){entry, head[0] & CUE_NEW_WRITE});
-        at += HEAD_SIZE + entry.size;
     }
 }
 
 void script_done(Script *script)
 {
+    VECTOR_FOREACH(line, script->lines)
+        free((void *)line->entry.payload);
     VECTOR_CLEAR(script->lines);
 }
 
-/* Only the decisive fields, which keeps it short. */
+static uint8_t byte_for(const Record *record, const RecordField *field)
+{
+    uint8_t value = 0;
+
+    if (field->type != FIELD_TEXT)
+        return MIN(RECORD_VALUE(record, field), INT8_MAX);
+    while (value < UINT8_MAX && !streq(word_for(value), RECORD_TEXT(record, field)))
+        value++;
+    return value;
+}
+
 static void write_line(const Record *record, void *input)
 {
-    _cleanup_(buffer_done) Buffer payload = {0};
-    Record bare = *record;
-
-#define AS_CLEAR(number, name, type)                     \
-    if (!record_field_is_decisive(record->kind, number)) \
-        bare.name = 0;
-    RECORD_FIELDS(AS_CLEAR)
-    record_encode(&bare, &payload);
-
+    _cleanup_(buffer_done) Buffer body = {0};
     Cue cue = record->seq == 0 ? CUE_CHECKPOINT : record->seq % 4 == 0 ? CUE_NEW_WRITE : 0;
-    if (payload.size <= UINT8_MAX) {
-        buffer_append(input, (uint8_t[]){cue, record->kind, payload.size}, HEAD_SIZE);
-        buffer_append(input, payload.data, payload.size);
+
+    if (record->kind == RECORD_BOOTED) {
+        cue |= CUE_RAW;
+        record_encode(record, &body);
     }
+    for (unsigned number = 0; !(cue & CUE_RAW) && number < RECORD_NUMBERS; number++)
+        if (record_field_is_decisive(record->kind, number))
+            buffer_append(&body, (uint8_t[]){number, byte_for(record, record_field(number))}, 2);
+
+    buffer_append(input, (uint8_t[]){cue, record->kind, body.size}, HEAD_SIZE);
+    buffer_append(input, body.data, body.size);
 }
 
 static void sow_history(Buffer *input, RecordKind focus)
@@ -71,21 +125,6 @@ static void sow_history(Buffer *input, RecordKind focus)
     }
 }
 
-/* As whole fields, since a text's length comes before it. */
-static void sow_fields(Seedbed *bed, size_t offset, const char *const *names, size_t n)
-{
-    for (size_t i = 0; i < n; i++) {
-        Record record = {RECORD_SKIPPED};
-
-        RECORD_TEXT(&record, &(RecordField){.offset = offset}) = names[i];
-        if (names[i])
-            record_encode(&record, VECTOR_PUSH(bed->words, (Buffer){0}));
-    }
-}
-
-#define SOW_FIELDS(bed, field, names) \
-    sow_fields(bed, offsetof(Record, field), names, ELEMENTSOF(names))
-
 void script_sow(Seedbed *bed, size_t prefix)
 {
     for (unsigned kind = 0; kind < RECORD_NUMBERS; kind++)
@@ -95,9 +134,4 @@ void script_sow(Seedbed *bed, size_t prefix)
             memset(buffer_extend(input, prefix), 0, prefix);
             sow_history(input, kind);
         }
-    SOW_FIELDS(bed, type, incident_type_names);
-    SOW_FIELDS(bed, state, transaction_state_names);
-    SOW_FIELDS(bed, step, step_names);
-    SOW_FIELDS(bed, mark, mark_names);
-    SOW_FIELDS(bed, resolution, resolution_names);
 }

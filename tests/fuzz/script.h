@@ -3,15 +3,17 @@
 #include "journal/journal.h"
 #include "tests/fuzz/fuzz.h"
 
-/* An entry is a byte of these, a byte of kind, a byte of size, and the payload. */
+/* An entry is a byte of these, a byte of kind, a byte of size, and a body. That is pairs of
+ * bytes, a field's number and a small value for it, so that most mutations reach the fold. */
 typedef enum Cue {
     CUE_CHECKPOINT = 1 << 0, /* It is in the checkpoint, if all before it are. */
     CUE_OTHER_CLASS = 1 << 1,
     CUE_NEW_WRITE = 1 << 2,
+    CUE_RAW = 1 << 3, /* The body is the payload itself. */
 } Cue;
 
 typedef struct Line {
-    JournalEntry entry; /* It borrows from the input. */
+    JournalEntry entry;
     bool new_write;
 } Line;
 
@@ -26,5 +28,5 @@ typedef struct Script {
 void script_read(Script *script, const char *data, size_t size);
 void script_done(Script *script);
 
-/* Histories that the fold accepts, each after that many zero bytes, and the words of records. */
+/* Histories that the fold accepts, each after that many zero bytes. */
 void script_sow(Seedbed *bed, size_t prefix);

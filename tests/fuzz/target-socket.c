@@ -33,6 +33,7 @@ static const char manifest[] =
     "    probes: {port: {tcp: 'localhost:1', expect: " PRIVATE ", fail_after: 1}}\n"
     "    repair: [{command: [/bin/true]}]\n"
     "    grace: 0s\n"
+    "    repair_starting: true\n"
     "  service:web: {systemd: web, requires: [service:db], probes: {up: {file: /a}}}\n"
     "  service:bell:\n"
     "    scope: user\n"
@@ -126,6 +127,19 @@ static bool ask(Instance *instance, const char *line, size_t size)
     return result && json_get_integer(header, "exit") == EXIT_OK;
 }
 
+/* What no request could bring about here, since no step of a change can run. */
+static void give_it_a_past(Instance *instance)
+{
+    static const char probe_all[] = "{\"method\":\"probe-run\"}";
+    Sink *sink = daemon_sink(instance->daemon);
+
+    RECORD(sink, RECORD_MARKED, .mark = mark_names[MARK_CURRENT], .generation = "/b");
+    RECORD(sink, RECORD_MARKED, .mark = mark_names[MARK_PREVIOUS], .generation = "/a");
+    sink_raise(sink, INCIDENT_INTEGRITY, "process:/" PRIVATE, PRIVATE);
+    run_until_idle(instance, 0);
+    ask(instance, probe_all, strlen(probe_all));
+}
+
 static void check_journal(const Places *places)
 {
     _cleanup_(journal_image_done) JournalImage image = {0};
@@ -166,7 +180,7 @@ static bool run(const char *data, size_t size)
     mask_signals(SIG_BLOCK);
     if (daemon_new(&places, &legacy, &instance.daemon) != EXIT_OK)
         abort();
-    run_until_idle(&instance, 0);
+    give_it_a_past(&instance);
 
     for (size_t at = 0, length, n = 0; at < size && n < REQUESTS_MAX; at += length, n++) {
         const char *end = memchr(data + at, '\n', size - at);

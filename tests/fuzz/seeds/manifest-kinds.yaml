@@ -6,6 +6,7 @@ units: {
     n: {dns: a.b, type: MX, server: '[::1]:53', per: on-demand, }, }},
   b: {systemd: b, requires: [service:external:a], repair: [reload, {command: 'a; b'}], budget: {repairs: 1}, probes: {
     d: {dbus: a.b, bus: system, path: /a, interface: a.b, property: C, },
+    e: {dbus: a.b, path: /a, interface: a.b, method: C, }, s: {http: 'http://h', unix_socket: /s, json: {/a: [1, {b: ~}]}, token_file: /proc/version, },
     f: {filesystem: /, min_free: 1.5GB, min_free_inodes: 5%, },
     l: {link: eth0, establishes: [service:external:a], }, r: {route: 10.0.0.1, }, m: {resource: load, max: 2, },
     c: {command: [pgrep, a], env: {A: b}, groups: [adm], }, }},
