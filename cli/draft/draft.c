@@ -4,9 +4,11 @@
 #include <stdio.h>
 
 #include "base/buffer.h"
+#include "base/strv.h"
 #include "cli/check.h"
 #include "cli/render.h"
 #include "core/manifest/load.h"
+#include "prober/secrets.h"
 
 #define NAME_LENGTH_MAX 100
 
@@ -103,8 +105,20 @@ char *draft_unit_fault(json_t *unit)
 char *draft_probe_fault(json_t *probe)
 {
     json_auto_t *unit = json_pack("{s{sO}}", "probes", "it", probe);
+    char *fault;
+    _cleanup_(config_freep) Config *config = draft_load_unit(unit, &fault);
 
-    return draft_unit_fault(unit);
+    if (!config)
+        return fault;
+
+    /* What was read from a file is not printed. */
+    ProbeSpec printed = *config->units.items[0].probes.items[0].spec;
+    printed.token = printed.key_pem = NULL;
+    if (json_object_get(probe, "password_file"))
+        printed.password = NULL;
+
+    _cleanup_strv_ char **secrets = secrets_collect(&printed);
+    return strv_length(secrets) > 0 ? xstrdup("a URL in it holds a secret; copy it by hand") : NULL;
 }
 
 char *draft_endpoint(const char *host, const char *port)

@@ -30,8 +30,9 @@ char *draft_name(const json_t *object, const char *format, ...) _printf_(2, 3);
 /* Adds a probe, which it takes, to a unit. */
 void draft_add_probe(json_t *unit, const char *name, json_t *probe);
 
-/* Why "planarian check" would refuse this unit, or a unit with this probe. NULL if it would not. */
+/* Why "planarian check" would refuse this unit. NULL if it would not. */
 char *draft_unit_fault(json_t *unit);
+/* The same for a probe, which is also unfit if printing it would show a secret. */
 char *draft_probe_fault(json_t *probe);
 /* A configuration of that unit alone, or NULL and the same fault. */
 Config *draft_load_unit(json_t *unit, char **ret_fault);

@@ -313,10 +313,12 @@ static void finish_check(Import *import)
                    "check %s: a probe would fail where it passes; use a command", check->name);
     } else if (check->tests.n > 0 || json_object_get(check->unit, "systemd")) {
         bool external = !repaired && !draft_is_local(check->subject.host);
-        _cleanup_free_ char *id =
-            draft_name(import->draft->units, "%s:%s%s", check_types[check->subject.type].id_prefix,
-                       external ? "external:" : "",
-                       streq(check->name, "$HOST") || !*check->name ? "machine" : check->name);
+        const char *place = external                               ? "external:"
+                            : startswith(check->name, "external:") ? "local:"
+                                                                   : "";
+        _cleanup_free_ char *id = draft_name(
+            import->draft->units, "%s:%s%s", check_types[check->subject.type].id_prefix, place,
+            streq(check->name, "$HOST") || !*check->name ? "machine" : check->name);
 
         json_object_set(import->draft->units, id, check->unit);
         json_object_set_new(import->ids, check->name, json_string(id));

@@ -2,7 +2,7 @@
 #include "base/buffer.h"
 #include "base/strv.h"
 #include "cli/draft/draft.h"
-#include "tests/test.h"
+#include "tests/manifest/loading.h"
 
 static char *random_text(Random *random)
 {
@@ -45,4 +45,30 @@ TEST_LOOP(any_text_makes_a_name_of_its_own, 10)
     }
     ck_assert_uint_eq(json_object_size(json_object_get(unit, "probes")), 100);
     ck_assert_pstr_eq(draft_unit_fault(unit), NULL);
+}
+
+static const struct {
+    const char *probe;
+    bool fit;
+} probes[] = {
+    {"{\"http\": \"http://h/?page=first\", \"proxy\": \"http://p:1\"}", true},
+    {"{\"http\": \"http://h\", \"proxy\": \"http://a:hunter2@p:1\"}", false},
+    {"{\"http\": \"http://a:hunter2@h\"}", false},
+    {"{\"http\": \"http://h/?api_key=hunter2\"}", false},
+};
+
+TEST_LOOP(a_probe_that_would_print_a_secret_is_unfit, ELEMENTSOF(probes))
+{
+    json_auto_t *probe = json_loads(probes[_i].probe, 0, NULL);
+    _cleanup_free_ char *fault = draft_probe_fault(probe);
+
+    ck_assert_pstr_eq(fault, probes[_i].fit ? NULL : "a URL in it holds a secret; copy it by hand");
+}
+
+TEST(a_secret_in_a_file_is_not_printed)
+{
+    json_auto_t *probe = json_pack("{ss ss ss}", "http", "http://h", "username", "a",
+                                   "password_file", put_file("password", "hunter2"));
+
+    ck_assert_pstr_eq(draft_probe_fault(probe), NULL);
 }
