@@ -18,6 +18,7 @@ typedef struct Target {
     void (*sow)(Seedbed *bed);
     /* Aborts on a fault. Returns whether the product took the input as valid. */
     bool (*run)(const char *data, size_t size);
+    bool is_text; /* Then whole words and lines are mutated too. */
 } Target;
 
 /* Each is in target-NAME.c, which is how ./dev fuzz finds them. */

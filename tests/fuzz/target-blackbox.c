@@ -25,4 +25,4 @@ static bool run(const char *data, size_t size)
     return blackbox.mistakes.n == 0 && check_draft(&draft);
 }
 
-const Target target_blackbox = {"blackbox", sow, run};
+const Target target_blackbox = {"blackbox", sow, run, .is_text = true};

@@ -39,4 +39,4 @@ static bool run(const char *data, size_t size)
     return config->units.n > 0;
 }
 
-const Target target_manifest = {"manifest", sow, run};
+const Target target_manifest = {"manifest", sow, run, .is_text = true};

@@ -20,4 +20,4 @@ static bool run(const char *data, size_t size)
     return monit_import(path, &draft) == 0 && check_draft(&draft);
 }
 
-const Target target_monit = {"monit", sow, run};
+const Target target_monit = {"monit", sow, run, .is_text = true};

@@ -1,7 +1,7 @@
 /* Fuzzes the decoding of records, and the fold.
  *
- * As in a recovery, it goes on past those that are refused. Whatever state results, its checkpoint
- * must load and give the same state, or the next compaction would be an Integrity failure. */
+ * As in a recovery, it goes on past those that are refused. A twin that is rebuilt from its own
+ * checkpoint along the way must take and refuse the same records, and end in the same state. */
 #include <err.h>
 
 #include "core/api/change-views.h"
@@ -15,23 +15,30 @@ static void sow(Seedbed *bed)
     script_sow(bed, 0);
 }
 
-static void check_checkpoint(const State *state)
+/* Replaces the state by what its checkpoint gives. */
+static void compact(State *state)
 {
-    _cleanup_(state_done) State rebuilt = {0};
     _cleanup_(batch_done) Batch checkpoint = {0};
-    _cleanup_free_ char *problem = NULL;
+    _cleanup_(state_done) State old = TAKE(*state, (State){0});
+    char *problem = NULL;
     Record record;
 
-    state_snapshot(state, batch_add, &checkpoint);
+    state_snapshot(&old, batch_add, &checkpoint);
     VECTOR_FOREACH(entry, checkpoint.entries) {
         entry->in_checkpoint = true;
-        if (replay_apply(&rebuilt, entry, &record, &problem) < 0)
-            break;
+        if (replay_apply(state, entry, &record, &problem) < 0) {
+            warnx("%s, in:\n%s", problem, state_text(&old));
+            abort();
+        }
     }
+}
 
-    _cleanup_free_ char *before = state_text(state), *after = state_text(&rebuilt);
-    if (problem || !streq(before, after)) {
-        warnx("%s\nbefore:\n%s\nafter:\n%s", problem ?: "the state differs", before, after);
+static void check_same(const State *full, const State *compacted)
+{
+    _cleanup_free_ char *a = state_text(full), *b = state_text(compacted);
+
+    if (!streq(a, b)) {
+        warnx("the full history:\n%s\nwith checkpoints:\n%s", a, b);
         abort();
     }
 }
@@ -46,21 +53,26 @@ static void describe(const Record *record)
 static bool run(const char *data, size_t size)
 {
     _cleanup_(script_done) Script script = {0};
-    _cleanup_(state_done) State state = {0};
+    _cleanup_(state_done) State state = {0}, twin = {0};
     bool valid = true;
 
     script_read(&script, data, size);
     VECTOR_FOREACH(line, script.lines) {
-        _cleanup_free_ char *problem = NULL;
+        _cleanup_free_ char *problem = NULL, *twins_problem = NULL;
         Record record;
-        int r = replay_apply(&state, &line->entry, &record, &problem);
 
-        assert((r < 0) == !!problem);
+        if (line->new_write)
+            compact(&twin);
+        replay_apply(&twin, &line->entry, &record, &twins_problem);
+
+        int r = replay_apply(&state, &line->entry, &record, &problem);
+        assert((r < 0) == !!problem && streq(problem, twins_problem));
         valid &= r > 0;
         if (r > 0 && line->new_write) /* It is slow, so not all are. */
             describe(&record);
     }
-    check_checkpoint(&state);
+    compact(&twin);
+    check_same(&state, &twin);
 
     json_auto_t *transactions = transactions_to_json(&state.changes, 0, true);
     json_auto_t *generations = generations_to_json(&state.changes);

@@ -47,4 +47,4 @@ static bool run(const char *data, size_t size)
     return continued;
 }
 
-const Target target_report = {"report", sow, run};
+const Target target_report = {"report", sow, run, .is_text = true};

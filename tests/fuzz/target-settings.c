@@ -35,4 +35,4 @@ static bool run(const char *data, size_t size)
     return true;
 }
 
-const Target target_settings = {"settings", sow, run};
+const Target target_settings = {"settings", sow, run, .is_text = true};

@@ -119,8 +119,8 @@ static bool ask(Instance *instance, const char *line, size_t size)
     }
 
     _cleanup_strv_ char **lines = strv_split(buffer_text(&answer), "\n");
-    json_auto_t *header = lines ? json_loads(lines[0], 0, NULL) : NULL;
-    json_auto_t *result = lines && lines[1] ? json_loads(lines[1], 0, NULL) : NULL;
+    json_auto_t *header = strv_length(lines) > 0 ? json_loads(lines[0], 0, NULL) : NULL;
+    json_auto_t *result = strv_length(lines) > 1 ? json_loads(lines[1], 0, NULL) : NULL;
     assert(json_is_integer(json_object_get(header, "exit")) || size == as_user);
     assert(json_is_object(result) != !!json_get_string(header, "error") || size == as_user);
     assert(!as_user || !strstr(buffer_text(&answer), PRIVATE));
@@ -198,4 +198,4 @@ static bool run(const char *data, size_t size)
     return served;
 }
 
-const Target target_socket = {"socket", sow, run};
+const Target target_socket = {"socket", sow, run, .is_text = true};

@@ -44,8 +44,7 @@ TEST(units_are_declared_by_file_or_by_name)
     _cleanup_(json_decrefp) json_t *findings = json_object();
 
     ck_assert_int_eq(chdir(test_directory()), 0);
-    put("closure",
-        "\xef\xbb\xbf/units\r\n\r\n# /elsewhere\r  getty@*.service \r\n/declared-fstab");
+    put("closure", "\xef\xbb\xbf/units\r\n\r\n# /elsewhere\r  getty@*.service \r\n/declared-fstab");
     ck_assert_int_eq(closure_add_file(&closure, "closure"), 0);
 
     ck_assert(early_boot_end(units + 1, ELEMENTSOF(units) - 1) == USEC_INFINITY);
