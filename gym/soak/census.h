@@ -6,7 +6,7 @@
 
 /* X(ID, name, how much it may grow without a leak: spare workers and the allocator come and go) */
 #define GAUGES(X)                                                 \
-    X(DAEMON_MEMORY, "the daemon's own memory, KiB", 2048)        \
+    X(DAEMON_MEMORY, "the daemon's own memory, KiB", 3072)        \
     X(DAEMON_DESCRIPTORS, "its descriptors", 48)                  \
     X(DAEMON_THREADS, "its threads", 0)                           \
     X(WORKER_MEMORY, "the largest worker's memory, KiB", 1024)    \

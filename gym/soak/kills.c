@@ -260,6 +260,8 @@ static void audit_repairs(unsigned rounds)
 /* One more daemon takes up what the last left, and then stops in good order. */
 static void expect_nothing_left(void)
 {
+    /* With nothing in trouble, it starts no agent that would rightly outlive it. */
+    instance_manifest("units: {service:well: {probes: {p: {file: /}}}}");
     pid_t daemon = soak_spawn_daemon();
 
     eventually(30, soak_ask("hold", "{}") == EXIT_OK);
