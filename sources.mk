@@ -347,6 +347,8 @@ libcore_a_SOURCES = \
 	core/store/kinds-original.c \
 	core/store/kinds.c \
 	core/store/kinds.h \
+	core/store/mirror.c \
+	core/store/mirror.h \
 	core/store/recover.c \
 	core/store/recover.h \
 	core/store/replay.c \

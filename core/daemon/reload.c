@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <openssl/crypto.h>
-#include <openssl/sha.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/eventfd.h>
@@ -10,8 +9,8 @@
 
 #include "base/file.h"
 #include "base/log.h"
-#include "base/text.h"
 #include "base/timer.h"
+#include "core/digest.h"
 #include "core/manifest/load.h"
 
 #define OVERDUE_POLL (250 * USEC_PER_MSEC)
@@ -69,10 +68,7 @@ static char *staged_path(const Places *places)
 
 static char *digest_of(const Buffer *text)
 {
-    unsigned char digest[SHA256_DIGEST_LENGTH];
-
-    SHA256((const unsigned char *)buffer_text(text), text->size, digest);
-    return text_hex(digest, sizeof digest);
+    return digest_hex(buffer_text(text), text->size);
 }
 
 /* Not synced: until the rename is durable, the staged file is, and the next start does it again. */

@@ -130,7 +130,6 @@ typedef usec_t RecordDURATION;
     X(35, NOTICE_CLOSED, "NoticeClosed", DECISIVE, "id")                                           \
     X(36, DESIRED_ACCEPTED, "DesiredAccepted", DECISIVE, "sequence digest")                        \
     X(37, JOURNAL_RECOVERED, "JournalRecovered", INFORMATIONAL, "")                                \
-    X(38, JOURNAL_RESUMED, "JournalResumed", INFORMATIONAL, "")                                    \
     X(39, REQUESTED, "Requested", INFORMATIONAL, "")                                               \
     X(40, BOOT_REPORT, "BootReport", INFORMATIONAL, "")                                            \
     X(41, BUDGET_REFUNDED, "BudgetRefunded", DECISIVE, "unit")                                     \

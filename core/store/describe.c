@@ -1,16 +1,9 @@
 #include "core/store/describe.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 
 #include "base/alloc.h"
-#include "base/log.h"
 #include "base/strv.h"
-
-enum {
-    MIRROR_BURST = 200
-};
-#define MIRROR_INTERVAL (10 * USEC_PER_SEC)
 
 /* NULL if the field is not set. */
 static json_t *field_to_json(const Record *record, const RecordField *field)
@@ -57,7 +50,7 @@ json_t *record_to_json(const Record *record)
     return object;
 }
 
-static char *value_text(const json_t *value)
+char *record_value_text(const json_t *value)
 {
     return json_is_string(value) ? xstrdup(json_string_value(value))
                                  : json_dumps(value, JSON_ENCODE_ANY);
@@ -74,7 +67,7 @@ char *record_json_details(const json_t *object)
     json_object_foreach((json_t *)object, name, value) {
         if (strv_contains(plumbing, name))
             continue;
-        _cleanup_free_ char *shown = value_text(value);
+        _cleanup_free_ char *shown = record_value_text(value);
         const char *quote = strchr(shown, ' ') ? "\"" : "";
         buffer_printf(&text, "%s%s=%s%s%s", text.size > 0 ? " " : "", name, quote, shown, quote);
     }
@@ -101,67 +94,6 @@ bool record_is_bookkeeping(RecordKind kind)
     default:
         return false;
     }
-}
-
-static int level_of(const Record *record)
-{
-    switch (record->kind) {
-    case RECORD_INCIDENT_OPENED:
-    case RECORD_INCIDENT_REGRESSED:
-    case RECORD_GAVE_UP:
-    case RECORD_WARNED:
-        return LOG_WARNING;
-    case RECORD_NOTICE_CLOSED: /* It has a detail only if it was given up. */
-        return record->detail ? LOG_WARNING : LOG_DEBUG;
-    default:
-        return record_is_bookkeeping(record->kind) ? LOG_DEBUG : LOG_INFO;
-    }
-}
-
-void mirror_flush(Mirror *mirror)
-{
-    if (mirror->n > MIRROR_BURST)
-        log_info("%" PRIu64 " records were not logged here; 'planarian journal show' has them",
-                 mirror->n - MIRROR_BURST);
-    *mirror = (Mirror){0};
-}
-
-static bool mirror_admits(Mirror *mirror)
-{
-    usec_t now = clock_now(CLOCK_MONOTONIC);
-
-    if (mirror->since == 0 || now - mirror->since >= MIRROR_INTERVAL) {
-        mirror_flush(mirror);
-        mirror->since = now;
-    }
-    return ++mirror->n <= MIRROR_BURST;
-}
-
-void mirror_record(Mirror *mirror, const Record *record)
-{
-    int level = level_of(record);
-
-    if (level == LOG_DEBUG ? !getenv("PLANARIAN_DEBUG") : !mirror_admits(mirror))
-        return;
-
-    _cleanup_(json_decrefp) json_t *object = record_to_json(record);
-    _cleanup_strv_ char **fields = NULL;
-    const char *name;
-    json_t *value;
-
-    json_object_foreach(object, name, value) {
-        _cleanup_free_ char *text = value_text(value);
-        _cleanup_free_ char *field = xasprintf("PLANARIAN_%s=%s", name, text);
-        for (char *c = field; *c != '='; c++)
-            *c = (char)toupper(*c);
-        strv_add(&fields, field);
-    }
-
-    _cleanup_free_ char *details = record_json_details(object);
-    _cleanup_free_ char *message =
-        xasprintf("%s%s%s%s%s", record->unit ?: "", record->unit ? ": " : "",
-                  record_kind_info(record->kind)->name, *details ? " " : "", details);
-    log_structured(level, fields, message);
 }
 
 json_t *describe_compaction(uint64_t seq)

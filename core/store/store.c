@@ -6,8 +6,8 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/timer.h"
-#include "core/store/describe.h"
 #include "core/store/job.h"
+#include "core/store/mirror.h"
 #include "core/store/recover.h"
 
 enum {

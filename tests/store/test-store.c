@@ -173,7 +173,7 @@ TEST(a_decision_without_space_raises_the_sentinel_until_it_is_cleared)
 
     /* Not before the resolution is durable. */
     fake_disk_fail(rig.disk, 0, 1, EIO);
-    APPEND(RECORD_JOURNAL_RESUMED);
+    APPEND(RECORD_SENTINEL_RESOLVED);
     store_clear_sentinel(rig.store);
     ck_assert(store_flush(rig.store) == -EIO && store_status(rig.store)->sentinel.raised);
     RUN_UNTIL(store_allows_mutation(rig.store));
