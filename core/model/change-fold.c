@@ -33,6 +33,12 @@ static void make_current(ChangeState *changes, const Transaction *transaction)
     changes->security_floor = MAX(changes->security_floor, transaction->level);
 }
 
+static void drop_approval(ChangeState *changes, Approval *approval)
+{
+    approval_done(approval);
+    VECTOR_REMOVE(changes->approvals, approval);
+}
+
 static void forget_oldest(ChangeState *changes)
 {
     Transaction **oldest = NULL;
@@ -42,6 +48,9 @@ static void forget_oldest(ChangeState *changes)
         if (!transaction_is_unresolved(*slot) && finished++ == 0)
             oldest = slot;
     if (oldest && finished >= FINISHED_TRANSACTIONS_MAX) {
+        /* A recovery may have lost a withdrawal, and no checkpoint can hold the request alone. */
+        for (Approval *left; (left = change_state_approval_for(changes, (*oldest)->id));)
+            drop_approval(changes, left);
         transaction_free(*oldest);
         VECTOR_REMOVE(changes->transactions, oldest);
     }
@@ -63,12 +72,6 @@ static bool may_move(const Transaction *transaction, const Record *record, Trans
     if (state == transaction->state)
         return transaction_is_open(transaction) || (transaction->step && !record->step);
     return successors[transaction->state] & (1U << state);
-}
-
-static void drop_approval(ChangeState *changes, Approval *approval)
-{
-    approval_done(approval);
-    VECTOR_REMOVE(changes->approvals, approval);
 }
 
 static int apply_transaction(ChangeState *changes, const Record *record)
@@ -132,7 +135,7 @@ static int apply_to_open(ChangeState *changes, const Record *record)
         return -EBADMSG;
     if (record->kind == RECORD_EXCUSED)
         return record->unit ? excuse(transaction, record->unit) : -EBADMSG;
-    if (record->epoch != transaction->epoch && record->epoch != transaction->epoch + 1)
+    if (record->epoch < transaction->epoch || record->epoch - transaction->epoch > 1)
         return -EBADMSG;
     transaction->epoch = record->epoch;
     transaction->until = record->until;

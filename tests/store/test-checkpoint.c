@@ -55,6 +55,38 @@ static void apply(const Record *record, void *state)
     state_apply(state, record);
 }
 
+static void must_apply(const Record *record, void *state)
+{
+    ck_assert_msg(state_apply(state, record) == 0, "%s", record_kind_info(record->kind)->name);
+}
+
+TEST(a_request_for_approval_goes_with_its_transaction)
+{
+    _cleanup_(state_done) State state = {0}, rebuilt = {0};
+
+    for (uint64_t id = 1; id <= FINISHED_TRANSACTIONS_MAX + 1; id++) {
+        must_apply(&(Record){RECORD_TRANSACTION, id, .id = id, .epoch = 1, .state = "Prepared"},
+                   &state);
+        if (id == 1)
+            must_apply(&(Record){RECORD_APPROVAL_REQUESTED, id, .id = 1, .subject = id,
+                                 .approver = "administrator"},
+                       &state);
+        must_apply(&(Record){RECORD_TRANSACTION, id, .id = id, .epoch = 1, .state = "Rejected"},
+                   &state);
+    }
+    state_snapshot(&state, must_apply, &rebuilt);
+    ck_assert_uint_eq(rebuilt.changes.approvals.n, 0);
+}
+
+TEST(an_epoch_does_not_wrap_to_one_that_no_checkpoint_can_hold)
+{
+    _cleanup_(state_done) State state = {0};
+
+    must_apply(&(Record){RECORD_TRANSACTION, .id = 1, .epoch = UINT64_MAX, .state = "Prepared"},
+               &state);
+    ck_assert_int_eq(state_apply(&state, &(Record){RECORD_LEASE, .id = 1}), -EBADMSG);
+}
+
 /* NULL if the record is refused. */
 static char *text_after(const State *state, const Record *record)
 {
