@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/strv.h"
+#include "base/text.h"
 #include "core/manifest/load.h"
 
 #define INCLUDE_DEPTH_MAX 16
@@ -122,7 +123,7 @@ static int read_source(Source *source, const char *path)
     if (strlen(buffer_text(&text)) != text.size)
         return -EILSEQ;
 
-    source->at = startswith(buffer_text(&text), "\xef\xbb\xbf") ?: buffer_text(&text);
+    source->at = text_skip_bom(buffer_text(&text));
     source->origin = (Origin){*VECTOR_PUSH(monitrc->paths, xstrdup(path)), 1, 1};
     for (Token token; next_token(source, &token);) {
         if (TAKE(including, false))

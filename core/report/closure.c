@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/parse.h"
 #include "base/strv.h"
+#include "base/text.h"
 
 typedef struct Member {
     char *path;
@@ -25,7 +26,7 @@ static void member_free(void *member)
 
 void closure_add(Closure *closure, const char *line)
 {
-    line = startswith(line, "\xef\xbb\xbf") ?: line;
+    line = text_skip_bom(line);
     line += strspn(line, " \t");
 
     size_t length = strlen(line);
