@@ -70,7 +70,8 @@ static void watch_process(Runner *runner, pid_t pid)
     int fd = pidfd_open(pid, 0);
     if (fd < 0)
         return;
-    if (sd_event_add_io(runner->probing->daemon->event, &runner->exit_watch, fd, EPOLLIN,
+    /* The loop takes one event a turn, and would otherwise fetch all the others anew each time. */
+    if (sd_event_add_io(runner->probing->daemon->event, &runner->exit_watch, fd, EPOLLIN | EPOLLET,
                         on_process_exit, runner) < 0)
         close(fd);
     else
