@@ -70,6 +70,7 @@ static void time_ticks(const FleetSize *size, const char *name, Fleet fleet)
     fleet.tick = "200ms";
     fleet_configure(fleet);
     fleet_run("planarian reload");
+    sleep_ms(size->units / 20); /* For the report that follows. */
     json_int_t before = json_get_integer(run_json(ask), "ticks");
 
     stopwatch_start();

@@ -16,6 +16,9 @@
 enum {
     KNOCK_MS = 2,
     REST_MS = 30,
+    /* After this much work, the daemon may pause for 100 ms before it goes on. */
+    HARD_WORK_MS = 20,
+    LONG_REST_MS = 120,
 };
 
 static _Atomic pid_t followed;
@@ -114,10 +117,11 @@ static double await_rest(void)
 {
     for (;;) {
         double before = cpu_so_far();
+        unsigned rest = before - cpu_at_start > HARD_WORK_MS ? LONG_REST_MS : REST_MS;
         bool slept = all_sleep();
 
-        sleep_ms(REST_MS);
-        if (slept && all_sleep() && cpu_so_far() - before < REST_MS / 20.0)
+        sleep_ms(rest);
+        if (slept && all_sleep() && cpu_so_far() - before < rest / 20.0)
             return before;
     }
 }
