@@ -32,6 +32,8 @@ planarian_watchdog_DEPENDENCIES = $(noinst_LIBRARIES)
 libbase_a_SOURCES = \
 	base/alloc.c \
 	base/alloc.h \
+	base/background.c \
+	base/background.h \
 	base/buffer.c \
 	base/buffer.h \
 	base/file.c \

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/background.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/timer.h"
@@ -12,6 +13,22 @@
 #include "core/report/health.h"
 #include "core/report/seal.h"
 
+/* Laying out and signing more units and incidents than this would hold up the loop. */
+enum {
+    ROWS_SEALED_AT_ONCE = 2000
+};
+
+typedef VECTOR(Request *) Askers;
+
+/* The report that is being made. Its thread, if it has one, owns the body and the text. */
+typedef struct Sealing {
+    Background *background;
+    json_t *body;
+    char *text;
+    mode_t mode;
+    Askers askers;
+} Sealing;
+
 typedef struct Reports {
     Inspection *inspection;
     EVP_PKEY *key;
@@ -19,6 +36,9 @@ typedef struct Reports {
     /* Those found at the start, then each that a report has shown. */
     VECTOR(JournalHead) heads;
     sd_event_source *timer;
+    Sealing sealing;
+    Askers askers; /* They get the next one. */
+    bool wanted;
 } Reports;
 
 /* Takes the sentence, and logs it unless it was the last one. */
@@ -64,13 +84,46 @@ static void note_head(Reports *reports, const JournalHead *head)
     VECTOR_PUSH(reports->heads, *head);
 }
 
-/* Writes report.json and returns its text, or NULL if there is no key. */
-static char *emit(Daemon *daemon)
+static void seal(void *userdata)
+{
+    Reports *reports = ((Daemon *)userdata)->reports;
+
+    reports->sealing.text = seal_report(reports->sealing.body, reports->key);
+    json_decref(TAKE_PTR(reports->sealing.body));
+    /* A report, like a status, is built from many small pieces whose memory would stay ours. */
+    malloc_trim(0);
+}
+
+static void sealing_done(Sealing *sealing)
+{
+    background_free(sealing->background);
+    free(sealing->text);
+    VECTOR_CLEAR(sealing->askers);
+    *sealing = (Sealing){0};
+}
+
+/* Without a key there is no text. */
+static void publish(void *userdata)
+{
+    Daemon *daemon = userdata;
+    Reports *reports = daemon->reports;
+    const char *text = reports->sealing.text;
+
+    if (text)
+        write_run_file(daemon, "report.json", text, reports->sealing.mode);
+    VECTOR_FOREACH(request, reports->sealing.askers)
+        if (text)
+            request_reply(*request, EXIT_OK, json_pack("{ss}", "report", text));
+        else
+            request_fail(*request, EXIT_FAILED, "%s", reports->problem);
+    sealing_done(&reports->sealing);
+    if (reports->wanted)
+        timer_set_after(reports->timer, 0);
+}
+
+static void compose(Daemon *daemon)
 {
     Reports *reports = daemon->reports;
-
-    if (!reports->key && !load_key(daemon))
-        return NULL;
 
     /* Only a durable head is shown, so that no crash can look like a rewrite. */
     note_head(reports, &store_status(daemon->store)->usage.head);
@@ -79,20 +132,37 @@ static char *emit(Daemon *daemon)
     ReportProfile profile = health_profile(daemon->model);
     HealthFacts facts = {daemon->model, clock_now(CLOCK_BOOTTIME), reports->heads.items,
                          reports->heads.n};
-    _cleanup_(json_decrefp) json_t *body = health_compose(&facts, profile);
-    char *text = seal_report(body, reports->key);
-    write_run_file(daemon, "report.json", text, profile == PROFILE_MINIMAL ? 0644 : 0600);
-    return text;
+    reports->sealing.body = health_compose(&facts, profile);
+    reports->sealing.mode = profile == PROFILE_MINIMAL ? 0644 : 0600;
+}
+
+/* Writes report.json and answers those who asked, once any earlier report is out. */
+static void emit(Daemon *daemon)
+{
+    Reports *reports = daemon->reports;
+
+    reports->wanted = reports->sealing.background;
+    if (reports->wanted)
+        return;
+
+    reports->sealing.askers = TAKE(reports->askers, (Askers){0});
+    if (reports->key || load_key(daemon)) {
+        compose(daemon);
+        if (daemon->model->units.n + daemon->state.incidents.n > ROWS_SEALED_AT_ONCE)
+            reports->sealing.background = background_start(daemon->event, seal, publish, daemon);
+        if (reports->sealing.background)
+            return;
+        seal(daemon);
+    }
+    publish(daemon);
 }
 
 static int on_timer(sd_event_source *timer, usec_t now, void *userdata)
 {
     Daemon *daemon = userdata;
 
-    free(emit(daemon));
-    /* A report, like a status, is built from many small pieces whose memory would stay ours. */
-    malloc_trim(0);
     timer_set_after(timer, daemon->config->settings.report.per);
+    emit(daemon);
     return 0;
 }
 
@@ -130,8 +200,10 @@ void reports_reload(Daemon *daemon)
 
 void reports_stop(Daemon *daemon)
 {
-    Reports *reports = TAKE_PTR(daemon->reports);
+    sealing_done(&daemon->reports->sealing);
 
+    Reports *reports = TAKE_PTR(daemon->reports);
+    VECTOR_CLEAR(reports->askers);
     inspection_free(reports->inspection);
     sd_event_source_disable_unref(reports->timer);
     EVP_PKEY_free(reports->key);
@@ -142,12 +214,8 @@ void reports_stop(Daemon *daemon)
 
 void method_report(Request *request)
 {
-    _cleanup_free_ char *text = emit(request->daemon);
-
-    if (text)
-        request_reply(request, EXIT_OK, json_pack("{ss}", "report", text));
-    else
-        request_fail(request, EXIT_FAILED, "%s", request->daemon->reports->problem);
+    VECTOR_PUSH(request->daemon->reports->askers, request);
+    emit(request->daemon);
 }
 
 void method_boot_report(Request *request)

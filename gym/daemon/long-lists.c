@@ -38,6 +38,10 @@ SCENARIO(thousands_of_units_incidents_and_holds_are_each_listed_once, .seconds_m
     expect_distinct(list_from("graph", "units"), "id", UNITS);
     expect_distinct(list_from("probe run", "results"), "unit", UNITS);
 
+    /* Reports of this size are signed on a thread, one at a time. */
+    must("for i in 1 2 3; do planarian report >report$i & done; wait; planarian report key >key");
+    must("for r in report? run/report.json; do planarian report verify $r --key key || exit; done");
+
     /* One unit's status, and a screen, leave out the holds that would drown them. */
     must("planarian hold");
     expect(json_array_size(list_from("status u00007", "holds")) == 2);
