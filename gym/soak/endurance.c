@@ -196,13 +196,16 @@ static const struct {
     uint64_t slack;
 } gauges[] = {GAUGES(AS_ROW)};
 
-/* The name of a gauge that has, or NULL. */
-static const char *grown(const Endurance *soak, const Census *first, const Census *last)
+/* The name of a gauge that is too high after each of the last two periods, or NULL. A leak stays,
+ * whereas a heap may be large once. */
+static const char *grown(const Endurance *soak, const Census *censuses, unsigned periods)
 {
+    const Census *last = &censuses[periods - 1], *before = &censuses[MAX(periods - 2, 1)];
+
     for (Gauge gauge = 0; gauge < GAUGE_COUNT; gauge++) {
         if (!soak->judges_memory && (gauge == GAUGE_DAEMON_MEMORY || gauge == GAUGE_WORKER_MEMORY))
             continue;
-        if (last->of[gauge] > first->of[gauge] + gauges[gauge].slack)
+        if (MIN(before->of[gauge], last->of[gauge]) > censuses[0].of[gauge] + gauges[gauge].slack)
             return gauges[gauge].name;
     }
     return NULL;
@@ -252,14 +255,14 @@ static void endure(uint64_t seconds, unsigned periods)
     }
 
     /* On a busy machine the pool has more workers, and it takes a while to retire them. */
-    Census *last = &censuses[periods - 1];
     for (usec_t since = clock_now(CLOCK_MONOTONIC);
-         grown(&soak, censuses, last) && milliseconds_since(since) < 45000;)
-        *last = calm(&soak);
+         grown(&soak, censuses, periods) && milliseconds_since(since) < 45000;)
+        censuses[periods - 1] = calm(&soak);
     show_work(&soak, milliseconds_since(start) / 1000, meter_connections() - connections);
     show_censuses(censuses, periods, &soak.peak);
 
-    expectf(!grown(&soak, censuses, last), "this has grown: %s", grown(&soak, censuses, last));
+    expectf(!grown(&soak, censuses, periods), "this has grown: %s",
+            grown(&soak, censuses, periods));
     eventually(30, machine_repairs() > 0);
     instance_stop(soak.daemon);
     must("planarian journal verify");
