@@ -72,10 +72,13 @@ static void watch_process(Runner *runner, pid_t pid)
         return;
     /* The loop takes one event a turn, and would otherwise fetch all the others anew each time. */
     if (sd_event_add_io(runner->probing->daemon->event, &runner->exit_watch, fd, EPOLLIN | EPOLLET,
-                        on_process_exit, runner) < 0)
+                        on_process_exit, runner) < 0) {
         close(fd);
-    else
-        sd_event_source_set_io_fd_own(runner->exit_watch, true);
+        return;
+    }
+    sd_event_source_set_io_fd_own(runner->exit_watch, true);
+    /* Or the socket would wait behind thousands of deaths. */
+    sd_event_source_set_priority(runner->exit_watch, SD_EVENT_PRIORITY_NORMAL + 1);
 }
 
 static void answer_askers(Runner *runner, const ProbeResult *result, bool all)
