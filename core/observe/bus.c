@@ -110,6 +110,8 @@ static int on_retry(sd_event_source *timer, uint64_t now, void *userdata)
     bus->tried_at = clock_now(CLOCK_MONOTONIC);
     if (sd_bus_new(&bus->connection) < 0 || choose_peer(bus) < 0 ||
         sd_bus_negotiate_fds(bus->connection, false) < 0 ||
+        /* Or the end of the loop would wait 90 s for a bus that is frozen. */
+        sd_bus_set_close_on_exit(bus->connection, false) < 0 ||
         sd_bus_set_connected_signal(bus->connection, true) < 0 ||
         sd_bus_match_signal_async(bus->connection, NULL, LOCAL, NULL, LOCAL, NULL, on_local_signal,
                                   NULL, bus) < 0 ||

@@ -163,6 +163,12 @@ static char *bus_address(const char *bus)
     return xstrdup(bus);
 }
 
+static int on_admitted(sd_bus_message *signal, void *userdata, sd_bus_error *unused)
+{
+    attempt_set_queueing(userdata, false);
+    return 0;
+}
+
 static int bus_open(Attempt *attempt, const char *address)
 {
     sd_bus *bus;
@@ -174,7 +180,13 @@ static int bus_open(Attempt *attempt, const char *address)
     sd_bus_set_address(bus, address);
     sd_bus_set_bus_client(bus, true);
     sd_bus_negotiate_fds(bus, false);
-    r = sd_bus_start(bus);
+    /* A bus lets in only a few dozen at a time. Thousands at its door would shut out all others. */
+    attempt_set_queueing(attempt, true);
+    sd_bus_set_connected_signal(bus, true);
+    r = sd_bus_match_signal_async(bus, NULL, BUS_NAME ".Local", NULL, BUS_NAME ".Local",
+                                  "Connected", on_admitted, NULL, attempt);
+    if (r >= 0)
+        r = sd_bus_start(bus);
     return r < 0 ? r : sd_bus_attach_event(bus, attempt->event, SD_EVENT_PRIORITY_NORMAL);
 }
 
@@ -203,6 +215,7 @@ static void dbus_start(Attempt *attempt)
 
 static void dbus_release(Attempt *attempt)
 {
+    attempt_set_queueing(attempt, false);
     sd_bus_close_unref(attempt->state);
 }
 

@@ -36,6 +36,13 @@ void attempt_announce_waiting(Attempt *attempt)
     worker_flush(worker);
 }
 
+void attempt_set_queueing(Attempt *attempt, bool queueing)
+{
+    Job *job = job_of(attempt);
+
+    job->worker->n_queueing += queueing - TAKE(job->queueing, queueing);
+}
+
 void attempt_spoil_worker(Attempt *attempt)
 {
     wire_put(&job_of(attempt)->worker->replies, WIRE_SPOILED, 0, NULL, 0);

@@ -47,6 +47,11 @@ bool attempt_is_finished(const Attempt *attempt);
  * kind that blocks calls it, and at most once. */
 void attempt_announce_waiting(Attempt *attempt);
 
+/* Says whether the attempt stands in a short queue that others share, as at the door of a bus.
+ * While any does, the worker does not ask the pool for more. It must end before the release does.
+ */
+void attempt_set_queueing(Attempt *attempt, bool queueing);
+
 /* Has the worker replaced after this attempt, which has left something behind in it. */
 void attempt_spoil_worker(Attempt *attempt);
 

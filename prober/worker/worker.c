@@ -179,6 +179,6 @@ void worker_run(void)
                              due == USEC_INFINITY ? due : MIN(usec_sub(due, now), WAIT_MAX));
         if (r < 0)
             errx(EX_SOFTWARE, "the event loop failed: %s", strerror(-r));
-        idle = r == 0;
+        idle = r == 0 && worker.n_queueing == 0;
     }
 }

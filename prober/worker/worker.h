@@ -22,6 +22,7 @@ typedef struct Job {
     uint32_t id;
     bool want_output;
     bool finished;
+    bool queueing;
     usec_t started;
     usec_t phase_started;
     HeapEntry deadline;
@@ -36,6 +37,7 @@ struct Worker {
     Job *finished;     /* Not yet released. */
     usec_t report_due; /* When the pool should next hear from us. */
     usec_t trim_due;
+    int n_queueing;
     bool owes_waiting; /* Attempts have started since the last WIRE_WAITING. */
 };
 
