@@ -1,8 +1,6 @@
 /* The methods on the journal itself: history, compaction and recovery. */
-#include <pthread.h>
-#include <sys/eventfd.h>
-
-#include "base/file.h"
+#include "base/background.h"
+#include "core/api/listing.h"
 #include "core/api/methods.h"
 #include "core/store/describe.h"
 #include "core/store/history.h"
@@ -22,69 +20,40 @@ typedef struct Reading {
     RecordFilter filter;
     size_t limit;
 
-    pthread_t thread;
-    int finished;
     int error;
     json_t *result;
 } Reading;
 
 static unsigned readings;
 
-static void *read_history(void *userdata)
+static void read_history(void *userdata)
 {
     Reading *reading = userdata;
 
     reading->error =
         history_read(reading->places, &reading->filter, reading->limit, &reading->result);
-    eventfd_write(reading->finished, 1);
-    return NULL;
 }
 
 static void reading_free(void *userdata)
 {
     Reading *reading = userdata;
 
-    if (reading->thread)
-        pthread_join(reading->thread, NULL);
     json_decref(reading->result);
-    fd_close(reading->finished);
     free(reading->unit);
     free(reading);
     readings--;
 }
 
-static int on_read(sd_event_source *source, int fd, uint32_t events, void *userdata)
+static void on_read(void *userdata)
 {
     Reading *reading = userdata;
 
-    pthread_join(TAKE(reading->thread, 0), NULL);
     if (reading->result)
-        request_reply(reading->request, reading->error < 0 ? EXIT_INTEGRITY : EXIT_OK,
-                      TAKE_PTR(reading->result));
+        request_reply_in_slices(reading->request, reading->error < 0 ? EXIT_INTEGRITY : EXIT_OK,
+                                TAKE_PTR(reading->result), NULL);
     else
         request_fail(reading->request, reading->error == -ENOENT ? EXIT_NO_JOURNAL : EXIT_FAILED,
                      "Cannot read the journal: %s", strerror(-reading->error));
-    sd_event_source_set_floating(source, false);
-    return 0;
-}
-
-/* Takes the reading, whatever the result. */
-static bool reading_start(Reading *reading, sd_event *event)
-{
-    _cleanup_(sd_event_source_unrefp) sd_event_source *source = NULL;
-
-    readings++;
-    reading->finished = eventfd(0, EFD_CLOEXEC);
-    if (sd_event_add_io(event, &source, reading->finished, EPOLLIN, on_read, reading) < 0 ||
-        pthread_create(&reading->thread, NULL, read_history, reading) != 0) {
-        source = sd_event_source_unref(source);
-        reading->thread = 0;
-        reading_free(reading);
-        return false;
-    }
-    sd_event_source_set_destroy_callback(source, reading_free);
-    sd_event_source_set_floating(source, true);
-    return true;
 }
 
 void method_history(Request *request)
@@ -104,8 +73,10 @@ void method_history(Request *request)
                                          .until = json_get_integer(params, "until")};
         reading->limit = MIN((size_t)json_get_integer(params, "limit"),
                              administrator ? SIZE_MAX : USER_RECORDS_MAX);
-        if (reading_start(reading, request->daemon->event))
+        readings++;
+        if (background_run(request->daemon->event, read_history, on_read, reading_free, reading))
             return;
+        reading_free(reading);
     }
     request_fail(request, EXIT_FAILED, "planariad is busy reading the journal; try again");
 }

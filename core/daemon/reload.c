@@ -2,11 +2,10 @@
 
 #include <inttypes.h>
 #include <openssl/crypto.h>
-#include <pthread.h>
 #include <stdio.h>
-#include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "base/background.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/timer.h"
@@ -19,10 +18,7 @@
 struct Reloader {
     Daemon *daemon;
     VECTOR(Request *) queue; /* The first is under way. NULL stands for a SIGHUP. */
-    pthread_t thread;
-    bool thread_runs;
-    int finished;
-    sd_event_source *source;
+    Background *loading;
     sd_event_source *overdue; /* Looks whether an acceptance has become durable after all. */
     uint64_t accepted_at;     /* The number of that record. */
 
@@ -115,7 +111,7 @@ static int load_and_stage(Reloader *reloader)
     return reloader->config ? file_replace(staged, text->data, text->size, 0600, true) : 0;
 }
 
-static void *load(void *userdata)
+static void load(void *userdata)
 {
     Reloader *reloader = userdata;
 
@@ -123,8 +119,6 @@ static void *load(void *userdata)
     reloader->store_error = reloader->manifest ? load_and_stage(reloader) : 0;
     if (!reloader->manifest)
         reloader->config = config_load(reloader->daemon->places, &reloader->mistakes);
-    eventfd_write(reloader->finished, 1);
-    return NULL;
 }
 
 static void conclude(Reloader *reloader, ExitStatus status, const char *message)
@@ -207,15 +201,11 @@ static void record_accept(Reloader *reloader)
     daemon_when_durable(reloader->daemon, on_accept_durable, reloader);
 }
 
-static int on_loaded(sd_event_source *source, int fd, uint32_t events, void *userdata)
+static void on_loaded(void *userdata)
 {
     Reloader *reloader = userdata;
-    eventfd_t count;
 
-    eventfd_read(fd, &count);
-    pthread_join(reloader->thread, NULL);
-    reloader->thread_runs = false;
-
+    reloader->loading = background_free(reloader->loading);
     if (reloader->mistakes.n > 0) {
         conclude(reloader, EXIT_BAD_CONFIG,
                  "The configuration has mistakes, so the running one is kept.");
@@ -229,7 +219,6 @@ static int on_loaded(sd_event_source *source, int fd, uint32_t events, void *use
     } else {
         apply(reloader);
     }
-    return 0;
 }
 
 static void start_next(Reloader *reloader)
@@ -249,9 +238,9 @@ static void start_next(Reloader *reloader)
         conclude(reloader, EXIT_DENIED, message);
         return;
     }
-    reloader->thread_runs = reloader->daemon->stop_by == 0 &&
-                            pthread_create(&reloader->thread, NULL, load, reloader) == 0;
-    if (!reloader->thread_runs)
+    if (reloader->daemon->stop_by == 0)
+        reloader->loading = background_start(reloader->daemon->event, load, on_loaded, reloader);
+    if (!reloader->loading)
         conclude(reloader, EXIT_FAILED, "planariad cannot load anything just now.");
 }
 
@@ -266,7 +255,7 @@ void reloader_reload(Reloader *reloader, Request *request)
 
 bool reloader_is_reading(const Reloader *reloader)
 {
-    return reloader->thread_runs;
+    return reloader->loading;
 }
 
 Reloader *reloader_new(Daemon *daemon)
@@ -274,10 +263,6 @@ Reloader *reloader_new(Daemon *daemon)
     Reloader *reloader = new0(Reloader, 1);
 
     reloader->daemon = daemon;
-    reloader->finished = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (sd_event_add_io(daemon->event, &reloader->source, reloader->finished, EPOLLIN, on_loaded,
-                        reloader) < 0)
-        abort();
     reloader->overdue = timer_new(daemon->event, on_overdue, reloader);
     return reloader;
 }
@@ -286,14 +271,12 @@ Reloader *reloader_free(Reloader *reloader)
 {
     if (!reloader)
         return NULL;
-    if (reloader->thread_runs) {
-        pthread_join(reloader->thread, NULL);
+    if (reloader->loading) {
+        reloader->loading = background_free(reloader->loading);
         conclude(reloader, EXIT_NO_DAEMON, "planariad is stopping.");
     }
     VECTOR_CLEAR(reloader->queue);
     sd_event_source_disable_unref(reloader->overdue);
-    sd_event_source_disable_unref(reloader->source);
-    fd_close(reloader->finished);
     free(reloader);
     return NULL;
 }
