@@ -587,6 +587,7 @@ gym_gym_SOURCES = \
 	gym/probes/dbus.c \
 	gym/probes/deadline.c \
 	gym/probes/dns.c \
+	gym/probes/frozen-bus.c \
 	gym/probes/http.c \
 	gym/probes/hung-mount.c \
 	gym/probes/local.c \

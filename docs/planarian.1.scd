@@ -40,7 +40,8 @@ Every command takes *--json*, *--home* _DIR_, *--version* and *--help*, which li
 
 *status* [_UNIT_] [*--all*]
 	Show every unit, worst first, or one unit's probes. Of more than 100 units, a terminal
-	gets one screen unless you add *--all*.
+	gets one screen unless you add *--all*. With a unit, only the holds on it and on the machine
+	are shown.
 
 *explain* _UNIT_
 	Say what is wrong, what was tried, and what happens next.
