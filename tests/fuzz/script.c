@@ -125,13 +125,41 @@ static void sow_history(Buffer *input, RecordKind focus)
     }
 }
 
+/* Chance seldom gets a transaction this far. */
+static void sow_transactions(Buffer *input)
+{
+#define MOVE(number, to)                                                             \
+    {                                                                                \
+        RECORD_TRANSACTION, .id = number, .epoch = 1, .state = to, .generation = "a" \
+    }
+    static const Record records[] = {
+        MOVE(1, "RecoveryFailed"),
+        MOVE(2, "Built"),
+        {RECORD_APPROVAL_REQUESTED, 1, .id = 1, .subject = 2, .approver = "administrator"},
+        {RECORD_APPROVED, 2, .id = 1, .nonce = "a"},
+        {RECORD_EXCUSED, 3, .id = 2, .unit = "b"},
+        MOVE(2, "AwaitingBoot"),
+        MOVE(2, "Promoted"),
+        MOVE(2, "Committed"),
+        {RECORD_RESOLVED, 4, .id = 1, .resolution = "as-committed"},
+    };
+
+    for (size_t i = 0; i < ELEMENTSOF(records); i++)
+        write_line(&records[i], input);
+}
+
+static Buffer *add_input(Seedbed *bed, size_t prefix)
+{
+    Buffer *input = VECTOR_PUSH(bed->inputs, (Buffer){0});
+
+    memset(buffer_extend(input, prefix), 0, prefix);
+    return input;
+}
+
 void script_sow(Seedbed *bed, size_t prefix)
 {
     for (unsigned kind = 0; kind < RECORD_NUMBERS; kind++)
-        if (record_kind_info(kind) && record_kind_info(kind)->decisive) {
-            Buffer *input = VECTOR_PUSH(bed->inputs, (Buffer){0});
-
-            memset(buffer_extend(input, prefix), 0, prefix);
-            sow_history(input, kind);
-        }
+        if (record_kind_info(kind) && record_kind_info(kind)->decisive)
+            sow_history(add_input(bed, prefix), kind);
+    sow_transactions(add_input(bed, prefix));
 }

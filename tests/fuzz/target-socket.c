@@ -154,11 +154,9 @@ static void mask_signals(int how)
 {
     sigset_t signals;
 
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGTERM);
-    sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGHUP);
-    sigaddset(&signals, SIGCHLD);
+    sigfillset(&signals);
+    sigdelset(&signals, SIGALRM); /* libFuzzer's timeout. */
+    sigdelset(&signals, SIGSEGV); /* AddressSanitizer's report. */
     sigprocmask(how, &signals, NULL);
 }
 
