@@ -81,18 +81,6 @@ static void on_durable(uint64_t seq, void *userdata)
         daemon_sink(daemon);
 }
 
-static const char *why_blocked(const StoreStatus *status)
-{
-    if (status->health == STORE_INTEGRITY)
-        return "the journal has an Integrity failure (see \"planarian journal verify\")";
-    if (status->sentinel.raised)
-        return "RecoveryFailed: the journal met NoSpace; once there is some, run \"planarian "
-               "resolve " STORE_SENTINEL_ID " --manual-repaired\"";
-    if (status->health == STORE_NO_SPACE)
-        return "NoSpace: the journal cannot be written";
-    return status->health == STORE_IO_ERROR ? "the journal cannot be written" : NULL;
-}
-
 /* Trouble that would have passed by itself may turn into trouble that only a person can end. */
 static void tell_blocked(Sink *sink, const StoreStatus *status, const char *blocked)
 {
@@ -113,7 +101,7 @@ static void tell_blocked(Sink *sink, const StoreStatus *status, const char *bloc
 void journaling_review(Daemon *daemon)
 {
     const StoreStatus *status = store_status(daemon->store);
-    const char *blocked = why_blocked(status);
+    const char *blocked = store_why_blocked(daemon->store);
 
     if (blocked)
         tell_blocked(&daemon->sink, status, blocked);

@@ -371,9 +371,18 @@ char **store_decisive_kinds(const Store *store)
     return kind_set_words(&store->kinds);
 }
 
-bool store_allows_mutation(const Store *store)
+const char *store_why_blocked(const Store *store)
 {
-    return store->status.health == STORE_OK && !store->status.sentinel.raised;
+    const StoreStatus *status = &store->status;
+
+    if (status->health == STORE_INTEGRITY)
+        return "the journal has an Integrity failure (see \"planarian journal verify\")";
+    if (status->sentinel.raised)
+        return "RecoveryFailed: the journal met NoSpace; once there is some, run \"planarian "
+               "resolve " STORE_SENTINEL_ID " --manual-repaired\"";
+    if (status->health == STORE_NO_SPACE)
+        return "NoSpace: the journal cannot be written";
+    return status->health == STORE_IO_ERROR ? "the journal cannot be written" : NULL;
 }
 
 int store_recover_later(Store *store, const Actor *actor, StoreRecovered done, void *userdata)

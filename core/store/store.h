@@ -80,8 +80,8 @@ const JournalHead *store_opening_heads(const Store *store, size_t *ret_n);
 /* The decisive kinds and fields in the journal now, in the words of core/store/kinds.h. */
 char **store_decisive_kinds(const Store *store);
 
-/* Whether the journal allows autonomous change: healthy, and no sentinel. */
-bool store_allows_mutation(const Store *store);
+/* Why the journal allows no autonomous change, or NULL if it is healthy and has no sentinel. */
+const char *store_why_blocked(const Store *store);
 
 /* Lowers the sentinel once all that has been appended is durable: append the resolution first. */
 void store_clear_sentinel(Store *store);

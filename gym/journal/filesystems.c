@@ -67,12 +67,12 @@ static void expect_written_or_explicit(void)
 
     const StoreStatus *status = store_status(store);
     printf("with shared blocks: %s\n", r == 0 ? "written" : status->problem);
-    expect(r == 0 || (status->health == STORE_NO_SPACE && !store_allows_mutation(store)));
+    expect(r == 0 || (status->health == STORE_NO_SPACE && store_why_blocked(store)));
     must("planarian journal verify");
 
     volume_unfill();
     eventually(60, store_flush(store) == 0);
-    expect(store_allows_mutation(store) != status->sentinel.raised);
+    expect(!store_why_blocked(store) != status->sentinel.raised);
     expect_after_reopening(state.seq);
 }
 

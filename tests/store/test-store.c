@@ -133,7 +133,7 @@ TEST_LOOP(resumes_unaided_after_errors, 2)
     fake_disk_fail(rig.disk, 1, UINT64_MAX, _i ? EROFS : EIO);
     APPEND(RECORD_SUPPRESSED, .unit = "a");
     RUN_UNTIL(rig.health_changes == 1);
-    ck_assert(status->health == STORE_IO_ERROR && !store_allows_mutation(rig.store));
+    ck_assert(status->health == STORE_IO_ERROR && store_why_blocked(rig.store));
 
     memset(detail, 'x', sizeof detail - 1);
     for (int i = 0; i < (_i ? 5000 : 5); i++)
@@ -144,7 +144,7 @@ TEST_LOOP(resumes_unaided_after_errors, 2)
 
     fake_disk_fail(rig.disk, 0, 0, 0);
     RUN_UNTIL(rig.durable == rig.state.seq);
-    ck_assert(store_allows_mutation(rig.store) && rig.health_changes == 2);
+    ck_assert(!store_why_blocked(rig.store) && rig.health_changes == 2);
     ck_assert_uint_eq(status->usage.checkpoint_seq, _i ? rig.state.seq : 0);
     ck_assert_uint_eq(logged_lines("cannot be written"), 1);
 
@@ -161,7 +161,7 @@ TEST(a_decision_without_space_raises_the_sentinel_until_it_is_cleared)
     fake_disk_fail(rig.disk, 0, 1, ENOSPC);
     APPEND(RECORD_REQUESTED);
     RUN_UNTIL(rig.durable == 1);
-    ck_assert(store_allows_mutation(rig.store));
+    ck_assert(!store_why_blocked(rig.store));
 
     fake_disk_fail(rig.disk, 0, 1, ENOSPC);
     APPEND(RECORD_SUPPRESSED, .unit = "a");
@@ -169,14 +169,14 @@ TEST(a_decision_without_space_raises_the_sentinel_until_it_is_cleared)
     ck_assert(status->health == STORE_OK && status->sentinel.seq == 2);
     store_compact(rig.store);
     ck_assert_int_eq(store_flush(rig.store), 0);
-    ck_assert(reopen()->sentinel.raised && !store_allows_mutation(rig.store));
+    ck_assert(reopen()->sentinel.raised && store_why_blocked(rig.store));
 
     /* Not before the resolution is durable. */
     fake_disk_fail(rig.disk, 0, 1, EIO);
     APPEND(RECORD_SENTINEL_RESOLVED);
     store_clear_sentinel(rig.store);
     ck_assert(store_flush(rig.store) == -EIO && store_status(rig.store)->sentinel.raised);
-    RUN_UNTIL(store_allows_mutation(rig.store));
+    RUN_UNTIL(!store_why_blocked(rig.store));
     ck_assert(!reopen()->sentinel.raised && rig.state.seq == 3);
 }
 
@@ -187,9 +187,9 @@ TEST(mutation_stops_even_if_the_sentinel_cannot_be_written)
     fake_disk_fail(rig.disk, 0, UINT64_MAX, ENOSPC);
     APPEND(RECORD_SUPPRESSED, .unit = "a");
     ck_assert_int_eq(store_flush(rig.store), -ENOSPC);
-    ck_assert(!store_allows_mutation(rig.store) && strstr(status->problem, "NoSpace"));
+    ck_assert(store_why_blocked(rig.store) && strstr(status->problem, "NoSpace"));
     fake_disk_fail(rig.disk, 0, 0, 0);
-    RUN_UNTIL(store_allows_mutation(rig.store));
+    RUN_UNTIL(!store_why_blocked(rig.store));
 }
 
 /* As another build would have written it. */
@@ -239,7 +239,7 @@ TEST_LOOP(what_cannot_be_folded_is_an_integrity_failure, 2 * ELEMENTSOF(unreadab
     plant(unreadable[_i / 2].entry, _i % 2);
     uint64_t steps = fake_disk_steps(rig.disk);
     const StoreStatus *status = reopen();
-    ck_assert(status->health == STORE_INTEGRITY && !store_allows_mutation(rig.store));
+    ck_assert(status->health == STORE_INTEGRITY && store_why_blocked(rig.store));
     ck_assert_ptr_nonnull(strstr(status->problem, unreadable[_i / 2].problem));
 
     APPEND(RECORD_DAEMON_STARTED);
