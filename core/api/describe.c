@@ -26,6 +26,12 @@ json_t *describe_moment(const Daemon *daemon, usec_t clock)
     return json_string(FORMAT_TIMESTAMP(daemon->sink.now.time + (clock - daemon->sink.now.clock)));
 }
 
+json_t *describe_blocked(const Request *request, const char *blocked)
+{
+    return json_text(!blocked || request->actor.administrator ? blocked
+                                                              : "an administrator can see why");
+}
+
 static void merge_recent(const Probe *probe, char letters[RECENT_RESULTS])
 {
     for (size_t i = 0; i < RECENT_RESULTS; i++) {

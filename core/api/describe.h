@@ -5,6 +5,9 @@
 /* A moment on the steady clock as a timestamp, going by the wall clock as it is now. */
 json_t *describe_moment(const Daemon *daemon, usec_t clock);
 
+/* Why nothing may be changed, or null if blocked is NULL. */
+json_t *describe_blocked(const Request *request, const char *blocked);
+
 json_t *describe_unit(const Request *request, const Unit *unit);
 json_t *describe_unit_row(const Request *request, const Unit *unit, bool with_probes);
 json_t *describe_incident(const Request *request, const Incident *incident);

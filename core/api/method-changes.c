@@ -5,6 +5,7 @@
 #include "base/parse.h"
 #include "base/text.h"
 #include "core/api/change-views.h"
+#include "core/api/describe.h"
 #include "core/api/methods.h"
 #include "core/daemon/changes-private.h"
 #include "core/daemon/changes.h"
@@ -170,7 +171,7 @@ void method_transactions(Request *request)
         state_of(request), json_get_integer(request->params, "id"), request->actor.administrator);
 
     json_object_set_new(result, "blocked_because",
-                        json_text(request->daemon->model->circumstances.blocked));
+                        describe_blocked(request, request->daemon->model->circumstances.blocked));
     reply_with_state(request, result);
 }
 

@@ -112,7 +112,7 @@ static json_t *why_blocked(const Request *request)
     const Unit *full = model_short_of_space(model);
 
     if (blocked)
-        return json_text(request->actor.administrator ? blocked : "an administrator can see why");
+        return describe_blocked(request, blocked);
     return full ? json_textf(
                       "NoSpace: %s is below its threshold, so only emergency collection may start",
                       full->id)

@@ -197,10 +197,16 @@ static pid_t run_out_of_space(const char *shared)
     volume_mount("mkfs.xfs -q", 300);
     pid_t daemon = start_app("touch up");
 
+    must("cp %s/planarian .", gym_build());
     must("mkdir state/copy && cd state/journal && cp --reflink=always %s ../copy", shared);
     volume_fill();
     expect_observing_without_repair();
     expect_contains(machine("blocked_because"), "NoSpace");
+
+    expect_contains(must("planarian transactions --json"), "NoSpace");
+    expect(!strstr(must("setpriv --reuid 65534 --regid 65534 --clear-groups ./planarian "
+                        "transactions --json"),
+                   "NoSpace"));
     return daemon;
 }
 
