@@ -90,7 +90,9 @@ static int on_turn(sd_event_source *timer, usec_t now, void *userdata)
 {
     Listing *listing = userdata;
 
-    daemon_sink(listing->request->daemon); /* Ages are told by its clock. */
+    /* The model may be resting, with statuses from before a lift or a reload. */
+    if (listing->describers)
+        model_settle(daemon_model(listing->request->daemon));
     if (write_slice(listing, SLICE_SIZE))
         sd_event_source_set_floating(timer, false);
     else

@@ -1,20 +1,27 @@
 #include "core/daemon/probing.h"
 
+#include <sys/epoll.h>
 #include <sys/pidfd.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/log.h"
 
 #define SLOW_TICK (500 * USEC_PER_MSEC)
 #define SLOW_TICK_WARNING_SPACING USEC_PER_MINUTE
 #define CANARY_PROMPT (500 * USEC_PER_MSEC)
 enum {
-    PROBES_NAMED = 10
+    PROBES_NAMED = 10,
+    EXITS_IN_ONE_TURN = 256,
 };
 
 struct Probing {
     Daemon *daemon;
     PooledProbe *canary;
+    /* An epoll of all pidfds. As one source, thousands of deaths take turns with the socket, and
+     * need no lower priority, at which a busy loop would never get to them. */
+    int exits;
+    sd_event_source *exit_watch;
     usec_t slowest; /* Since the last tick. */
     usec_t quiet_until;
 };
@@ -31,32 +38,52 @@ typedef struct Runner {
     PooledProbe *pooled;
     VECTOR(Asker) askers;
     pid_t pid;
-    sd_event_source *exit_watch;
+    int pidfd;
 } Runner;
+
+static void unwatch_process(Runner *runner)
+{
+    /* Closing is not enough while a child that is being started holds a copy. */
+    if (runner->pidfd >= 0)
+        epoll_ctl(runner->probing->exits, EPOLL_CTL_DEL, runner->pidfd, NULL);
+    runner->pidfd = fd_close(runner->pidfd);
+}
+
+static int on_exits(sd_event_source *source, int fd, uint32_t events, void *userdata)
+{
+    struct epoll_event exits[EXITS_IN_ONE_TURN];
+    int n = epoll_wait(fd, exits, ELEMENTSOF(exits), 0);
+
+    for (int i = 0; i < n; i++) {
+        Runner *runner = exits[i].data.ptr;
+
+        unwatch_process(runner);
+        model_process_exited(daemon_model(runner->probing->daemon), runner->probe);
+    }
+    return 0;
+}
 
 Probing *probing_new(Daemon *daemon)
 {
     Probing *probing = new0(Probing, 1);
 
     probing->daemon = daemon;
+    probing->exits = epoll_create1(EPOLL_CLOEXEC);
+    if (sd_event_add_io(daemon->event, &probing->exit_watch, probing->exits, EPOLLIN, on_exits,
+                        NULL) < 0)
+        log_warning("Cannot watch processes, so a death is seen only when its probe next runs");
     return probing;
 }
 
 Probing *probing_free(Probing *probing)
 {
-    if (probing)
-        pooled_probe_free(probing->canary);
+    if (!probing)
+        return NULL;
+    pooled_probe_free(probing->canary);
+    sd_event_source_disable_unref(probing->exit_watch);
+    fd_close(probing->exits);
     free(probing);
     return NULL;
-}
-
-static int on_process_exit(sd_event_source *source, int fd, uint32_t events, void *userdata)
-{
-    Runner *runner = userdata;
-
-    runner->exit_watch = sd_event_source_disable_unref(source);
-    model_process_exited(daemon_model(runner->probing->daemon), runner->probe);
-    return 0;
 }
 
 /* Each pid is watched once, so a worker that keeps naming a dead one cannot make the loop spin. */
@@ -64,21 +91,12 @@ static void watch_process(Runner *runner, pid_t pid)
 {
     if (pid <= 0 || pid == runner->pid)
         return;
-    runner->exit_watch = sd_event_source_disable_unref(runner->exit_watch);
+    unwatch_process(runner);
     runner->pid = pid;
-
-    int fd = pidfd_open(pid, 0);
-    if (fd < 0)
-        return;
-    /* The loop takes one event a turn, and would otherwise fetch all the others anew each time. */
-    if (sd_event_add_io(runner->probing->daemon->event, &runner->exit_watch, fd, EPOLLIN | EPOLLET,
-                        on_process_exit, runner) < 0) {
-        close(fd);
-        return;
-    }
-    sd_event_source_set_io_fd_own(runner->exit_watch, true);
-    /* Or the socket would wait behind thousands of deaths. */
-    sd_event_source_set_priority(runner->exit_watch, SD_EVENT_PRIORITY_NORMAL + 1);
+    runner->pidfd = pidfd_open(pid, 0);
+    if (runner->pidfd >= 0)
+        epoll_ctl(runner->probing->exits, EPOLL_CTL_ADD, runner->pidfd,
+                  &(struct epoll_event){EPOLLIN, {.ptr = runner}});
 }
 
 static void answer_askers(Runner *runner, const ProbeResult *result, bool all)
@@ -133,7 +151,8 @@ static Runner *runner_of(Probing *probing, Probe *probe)
         Runner *runner = probe->runner = new0(Runner, 1);
 
         *runner = (Runner){probing, probe,
-                           pooled_probe_new(probing->daemon->pool, probe->spec, on_result, runner)};
+                           pooled_probe_new(probing->daemon->pool, probe->spec, on_result, runner),
+                           .pidfd = -1};
     }
     return probe->runner;
 }
@@ -164,7 +183,7 @@ void probing_drop(Probe *probe)
         return;
     answer_askers(runner, &gone, true);
     VECTOR_CLEAR(runner->askers);
-    sd_event_source_disable_unref(runner->exit_watch);
+    unwatch_process(runner);
     pooled_probe_free(runner->pooled);
     free(runner);
 }

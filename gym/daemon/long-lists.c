@@ -1,5 +1,14 @@
 /* Answers that are too long for the daemon to write in one go. */
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "core/api/protocol.h"
 #include "gym/bench/fleet.h"
+#include "gym/harness/instance.h"
 
 enum {
     UNITS = 1500,
@@ -50,5 +59,66 @@ SCENARIO(thousands_of_units_incidents_and_holds_are_each_listed_once, .seconds_m
     expect_contains(screen, "and 1499 more holds");
     expect(count_text(screen, "\n") < 30);
     expect_contains(run("echo q | script -qec 'planarian watch' /dev/null").out, "and 134");
+    fleet_stop();
+}
+
+/* Returns the connection, without waiting for the answer. */
+static int ask(const char *method)
+{
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+    expect(api_socket_connect(fd, "run/socket") == 0);
+    expect(dprintf(fd, "{\"method\":\"%s\"}\n", method) > 0);
+    return fd;
+}
+
+SCENARIO(a_reload_in_the_middle_of_a_list_leaves_each_row_true, .seconds_max = 240)
+{
+    int connections[48];
+
+    fleet_configure((Fleet){UNITS});
+    fleet_start();
+    fleet_probe(2);
+
+    _cleanup_close_ int reload = ask("reload");
+    for (size_t i = 0; i < ELEMENTSOF(connections); i++)
+        connections[i] = ask("status");
+    for (size_t i = 0; i < ELEMENTSOF(connections); i++) {
+        _cleanup_(buffer_done) Buffer answer = {0};
+
+        fd_read_all(connections[i], SIZE_MAX, &answer);
+
+        size_t blamed = count_text(buffer_text(&answer), "\"detail\":\"up: ");
+        expectf(blamed == UNITS, "only %zu rows name the probe that fails", blamed);
+    }
+    fleet_stop();
+}
+
+SCENARIO(a_death_is_repaired_while_long_lists_follow_without_a_gap, .seconds_max = 240)
+{
+    pid_t process = spawn("sleep 1000");
+    int connections[16];
+
+    write_text("pid", "%d\n", process);
+    fleet_configure((Fleet){UNITS});
+    fleet_set_health(true);
+    instance_manifest("units: {service:mortal: {probes: {up: {process: %s/pid, per: 1h}}, "
+                      "repair: [{command: [touch, %s/repaired]}]}}",
+                      gym_home(), gym_home());
+    fleet_start();
+    fleet_probe(1);
+
+    for (size_t i = 0; i < ELEMENTSOF(connections); i++)
+        connections[i] = ask("status");
+    /* The next is asked for while the rest are being written. */
+    for (size_t i = 0; access("repaired", F_OK) < 0; i++) {
+        int *oldest = &connections[i % ELEMENTSOF(connections)];
+
+        expectf(i < 1000, "no repair in the time of %zu lists", i);
+        expect(poll(&(struct pollfd){*oldest, POLLIN}, 1, -1) == 1);
+        close(TAKE(*oldest, ask("status")));
+        if (i == 0)
+            finish(process, SIGKILL);
+    }
     fleet_stop();
 }
