@@ -206,7 +206,10 @@ SCENARIO(a_change_that_cannot_be_recorded_says_so_and_is_reverted_once_resolved,
     volume_fill();
     release_step("activate");
     expect(finish(client, 0) == 2);
-    expect_contains(read_text("said"), "planarian resolve journal");
+    expect_contains(read_text("said"), "cannot go on");
+    expect_contains(read_text("said"), "NoSpace");
+    /* If a mere remark was the first to be refused, the sentinel rises at the next attempt. */
+    eventually(30, strstr(run("planarian status").out, "planarian resolve journal"));
     expect_text(mutation_status(), "blocked");
 
     volume_unfill();
