@@ -2,6 +2,7 @@
 #include <signal.h>
 
 #include "gym/bench/fleet.h"
+#include "gym/probes/cases.h"
 #include "gym/servers/servers.h"
 
 static size_t connections_to_bus(void)
@@ -34,4 +35,22 @@ SCENARIO(a_frozen_bus_does_not_keep_the_daemon_from_stopping, .seconds_max = 60)
     fleet_start();
     eventually(30, connections_to_bus() > 1);
     fleet_stop();
+}
+
+SCENARIO(a_bus_that_turns_the_probe_away_or_dies_blames_no_service)
+{
+    pid_t closed = dbus_daemon_start("/run/closed-bus"),
+          dying = dbus_daemon_start("/run/dying-bus");
+
+    must("sed -i \"s/allow user=/deny user=/\" /run/closed-bus.conf");
+    kill(closed, SIGHUP);
+    eventually(30, run("dbus-send --bus=unix:path=/run/closed-bus / a.b 2>&1").status != 0);
+    kill(dying, SIGSTOP);
+    spawn(
+        "sh -c 'until [ $(grep -c dying-bus /proc/net/unix) = 2 ]; do sleep 0.1; done; kill -9 %d'",
+        dying);
+
+    CHECK_CASES({"dbus: test.Any, bus: 'unix:path=/run/closed-bus'", "error", "may not admit"},
+                {"dbus: test.Any, bus: 'unix:path=/run/dying-bus', timeout: 30s", "error",
+                 "closed the connection"});
 }

@@ -9,8 +9,15 @@
 #include "base/alloc.h"
 #include "base/strv.h"
 #include "prober/net/dial.h"
+#include "prober/net/watch.h"
 
 #define BUS_NAME "org.freedesktop.DBus"
+#define NOT_ADMITTED "the bus closed the connection; it may not admit the probe's user"
+
+/* So that a peer that floods one connection holds up no other. */
+enum {
+    STEPS_IN_ONE_TURN = 16
+};
 
 typedef union BasicValue {
     uint8_t byte;
@@ -84,8 +91,7 @@ static void report_error(Attempt *attempt, sd_bus *bus, const sd_bus_error *erro
                                        SD_BUS_ERROR_LIMITS_EXCEEDED, SD_BUS_ERROR_NO_MEMORY);
 
     if (sd_bus_is_ready(bus) <= 0)
-        attempt_finish(attempt, OUTCOME_ERROR,
-                       "the bus closed the connection; it may not admit the probe's user");
+        attempt_finish(attempt, OUTCOME_ERROR, NOT_ADMITTED);
     else if (sd_bus_error_has_names(error, SD_BUS_ERROR_SERVICE_UNKNOWN,
                                     SD_BUS_ERROR_NAME_HAS_NO_OWNER))
         attempt_finish(attempt, OUTCOME_FAIL, "nothing on the bus owns the name %s", name);
@@ -169,6 +175,27 @@ static int on_admitted(sd_bus_message *signal, void *userdata, sd_bus_error *unu
     return 0;
 }
 
+/* Attached to the loop, each connection would be consulted in every turn, at a quadratic cost. */
+static void on_ready(int fd, uint32_t events, void *userdata)
+{
+    Attempt *attempt = userdata;
+    sd_bus *bus = attempt->state;
+    int r = 1;
+
+    for (int i = 0; r > 0 && i < STEPS_IN_ONE_TURN && !attempt_is_finished(attempt); i++)
+        r = sd_bus_process(bus, NULL);
+    if (r < 0)
+        attempt_finish(attempt, OUTCOME_ERROR, NOT_ADMITTED);
+    if (attempt_is_finished(attempt))
+        return;
+
+    /* What is left to do may have been read already, and a writable socket brings another turn. */
+    r = watch_set(attempt->event, fd, r > 0 ? EPOLLIN | EPOLLOUT : sd_bus_get_events(bus), on_ready,
+                  attempt);
+    if (r < 0)
+        attempt_finish(attempt, OUTCOME_ERROR, "cannot wait for the answer: %s", strerror(-r));
+}
+
 static int bus_open(Attempt *attempt, const char *address)
 {
     sd_bus *bus;
@@ -185,9 +212,7 @@ static int bus_open(Attempt *attempt, const char *address)
     sd_bus_set_connected_signal(bus, true);
     r = sd_bus_match_signal_async(bus, NULL, BUS_NAME ".Local", NULL, BUS_NAME ".Local",
                                   "Connected", on_admitted, NULL, attempt);
-    if (r >= 0)
-        r = sd_bus_start(bus);
-    return r < 0 ? r : sd_bus_attach_event(bus, attempt->event, SD_EVENT_PRIORITY_NORMAL);
+    return r < 0 ? r : sd_bus_start(bus);
 }
 
 static void dbus_start(Attempt *attempt)
@@ -211,10 +236,16 @@ static void dbus_start(Attempt *attempt)
     if (r < 0)
         attempt_finish(attempt, OUTCOME_ERROR, "cannot make the call: %s",
                        r == -EINVAL ? "a name or path is not valid in D-Bus" : strerror(-r));
+    else
+        on_ready(sd_bus_get_fd(attempt->state), 0, attempt);
 }
 
 static void dbus_release(Attempt *attempt)
 {
+    int fd = attempt->state ? sd_bus_get_fd(attempt->state) : -1;
+
+    if (fd >= 0)
+        watch_set(attempt->event, fd, 0, NULL, NULL);
     attempt_set_queueing(attempt, false);
     sd_bus_close_unref(attempt->state);
 }
