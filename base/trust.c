@@ -7,6 +7,7 @@
 #include "base/strv.h"
 
 #define LINKS_MAX 40
+#define LOCAL "/usr/local"
 
 typedef struct Walk {
     uid_t machine_owner; /* Root, as a user namespace shows it. */
@@ -15,6 +16,22 @@ typedef struct Walk {
     bool lasting;   /* What is missing must be such that only root could create it. */
     uid_t outsider; /* Whose entry ended the walk, or 0. */
 } Walk;
+
+static void walk_done(Walk *walk)
+{
+    free(walk->here);
+}
+
+/* Debian may give all of /usr/local to the group staff. That comes first on root's PATH, so such a
+ * group is as good as root already. */
+static bool is_for_local_staff(const char *path, const struct stat *st)
+{
+    const char *rest = startswith(path, LOCAL);
+    struct stat local;
+
+    return rest && (*rest == '\0' || *rest == '/') && !(st->st_mode & S_IWOTH) &&
+           stat(LOCAL, &local) == 0 && (local.st_mode & S_IWGRP) && local.st_gid == st->st_gid;
+}
 
 /* Nobody can replace root's entry in a sticky folder, so one may lie on the way. */
 static char *entry_fault(Walk *walk, const char *path, const struct stat *st, bool on_the_way)
@@ -26,6 +43,7 @@ static char *entry_fault(Walk *walk, const char *path, const struct stat *st, bo
                          path, st->st_uid);
     }
     if (S_ISLNK(st->st_mode) || !(st->st_mode & (S_IWGRP | S_IWOTH)) ||
+        is_for_local_staff(path, st) ||
         (on_the_way && S_ISDIR(st->st_mode) && (st->st_mode & S_ISVTX)))
         return NULL;
     return xasprintf("%s is writable by %s, who could so run commands as root; chmod go-w it", path,
@@ -44,9 +62,14 @@ static char *walk_path(Walk *walk, const char *path)
         char target[PATH_MAX] = "";
         struct stat st;
 
+        if (streq(*name, "..") && *walk->here) {
+            *strrchr(walk->here, '/') = '\0';
+            continue;
+        }
         if (lstat(next, &st) < 0) {
-            bool creatable =
-                walk->lasting && stat(walk->here, &st) == 0 && (st.st_mode & (S_IWGRP | S_IWOTH));
+            bool creatable = walk->lasting && stat(walk->here, &st) == 0 &&
+                             (st.st_mode & (S_IWGRP | S_IWOTH)) &&
+                             !is_for_local_staff(walk->here, &st);
 
             string_assign(&walk->here, next);
             /* Otherwise opening it will tell. */
@@ -62,8 +85,15 @@ static char *walk_path(Walk *walk, const char *path)
             fault = walk_path(walk, target);
         else
             string_assign(&walk->here, next);
-        if (fault)
+        if (fault) {
+            /* No link beyond the fault is followed. */
+            STRV_FOREACH(rest, name + 1) {
+                _cleanup_free_ char *beyond = xasprintf("%s/%s", walk->here, *rest);
+
+                string_assign(&walk->here, beyond);
+            }
             return fault;
+        }
     }
     return NULL;
 }
@@ -78,18 +108,19 @@ static char *find_fault(Walk *walk, const char *path)
     char *fault = walk_path(walk, path);
     if (!fault && stat(walk->here, &st) == 0)
         fault = entry_fault(walk, walk->here, &st, false);
-    free(walk->here);
     return fault;
 }
 
 char *trust_fault(const char *path)
 {
-    return geteuid() == 0 ? find_fault(&(Walk){0}, path) : NULL;
+    _cleanup_(walk_done) Walk walk = {0};
+
+    return geteuid() == 0 ? find_fault(&walk, path) : NULL;
 }
 
 bool trust_may_be_misled(const char *path, int fd)
 {
-    Walk walk = {.lasting = true};
+    _cleanup_(walk_done) Walk walk = {.lasting = true};
     _cleanup_free_ char *fault = geteuid() == 0 ? find_fault(&walk, path) : NULL;
     _cleanup_free_ char *link = xasprintf("/proc/self/fd/%d", fd);
     char opened[PATH_MAX] = "";
@@ -98,7 +129,7 @@ bool trust_may_be_misled(const char *path, int fd)
     /* Whoever steers the path gains nothing by leading it to a file of their own. */
     if (!fault || (walk.outsider != 0 && fstat(fd, &st) == 0 && st.st_uid == walk.outsider))
         return false;
-    return readlink(link, opened, sizeof opened - 1) < 0 || !streq(opened, path);
+    return readlink(link, opened, sizeof opened - 1) < 0 || !streq(opened, walk.here);
 }
 
 static bool is_shell(const char *name)
@@ -131,7 +162,8 @@ static char *script_fault(const char *script)
 char *trust_command_fault(char *const *argv)
 {
     for (; geteuid() == 0 && argv && argv[0]; argv++) {
-        char *fault = *argv[0] == '/' ? find_fault(&(Walk){.lasting = true}, argv[0]) : NULL;
+        _cleanup_(walk_done) Walk walk = {.lasting = true};
+        char *fault = *argv[0] == '/' ? find_fault(&walk, argv[0]) : NULL;
 
         if (fault || !runs_its_argument(basename(argv[0])))
             return fault;

@@ -37,7 +37,9 @@ probe and shows it as broken.
 
 Run as root, planarian refuses a configuration that another user could change:
 each file, and each folder and link on the way to it, must belong to root and be
-writable by nobody else. A sticky folder such as _/tmp_ may lie on the way.
+writable by nobody else. A sticky folder such as _/tmp_ may lie on the way. A
+group that may write _/usr/local_ itself, as *staff* may on some Debian systems,
+counts as root there, since it already chooses what is on root's *PATH*.
 
 Nor does root run such a program for *repair*, *notify*, *gc* or *build*: *check*
 fails, and so does the command when its time comes. That covers a command's first
@@ -318,8 +320,8 @@ A probe has exactly one of the keys under *KINDS*, and any of these.
 
 The daemon reads these files and the secret ones when it loads the
 configuration, so the sandbox needs no access to them. Reload after changing
-one. Where another user controls a folder on the way, it follows links only to a
-file of that user's.
+one. Where another user controls a folder on the way, it follows the links beyond
+that only to a file of that user's.
 
 *ca_file:* _path_
 	The authorities to trust, as PEM, in place of the system's.

@@ -154,3 +154,37 @@ SCENARIO(no_user_leads_root_to_a_secret, .needs_root = true)
     expect_contains(refusal(), "could point at any file");
     must("chown 0 app && planarian check");
 }
+
+SCENARIO(roots_own_links_lead_to_a_secret, .needs_root = true)
+{
+    write_text("real/app/token", "hunter2\n");
+    write_text("config/units.d/a.yaml",
+               "units: {a: {probes: {p: {http: 'http://127.0.0.1/', "
+               "token_file: %s/alias/app/token}}}}\n",
+               gym_home());
+    must("ln -s config/../real alias && chmod 660 real/app/token && planarian check");
+    must("chown 1 real/app && planarian check");
+    must("mv real/app/token roots && ln -s ../../roots real/app/token");
+    expect_contains(refusal(), "could point at any file");
+}
+
+/* As Debian leaves it wherever /etc/staff-group-for-usr-local exists. */
+SCENARIO(the_group_that_owns_usr_local_is_trusted_there, .needs_root = true)
+{
+    static const char *const changes[][2] = {
+        {"chmod o+w local/bin", "chmod o-w local/bin"},
+        {"chgrp 51 local/bin", "chgrp 50 local/bin"},
+        {"chmod g-w local", "chmod g+w local"},
+        {"mv local/bin bin && ln -s $PWD/bin local/bin", "rm local/bin && mv bin local/bin"},
+    };
+
+    write_text("local/bin/page", "#!/bin/sh\n");
+    write_text("config/planarian.yaml", "notify: {command: [/usr/local/bin/page]}\n");
+    must("chgrp -R 50 local && chmod 2775 local local/bin && mount --bind local /usr/local");
+    must("planarian check");
+    for (size_t i = 0; i < ELEMENTSOF(changes); i++) {
+        must("%s", changes[i][0]);
+        expect_contains(refusal(), "bin is writable");
+        must("%s && planarian check", changes[i][1]);
+    }
+}
