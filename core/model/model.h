@@ -59,7 +59,9 @@ typedef struct Channel {
     const NotifyTarget *target;
     bool sending;
     unsigned failures;
+    usec_t sent_at;
     usec_t retry_at;
+    bool slow;             /* The last try of the oldest notice took longer than a refusal does. */
     uint64_t has_through;  /* It has every notice up to this id. */
     bool overtaking;       /* The oldest that it lacks keeps failing, so a later one has a turn. */
     uint64_t overtaken_by; /* The last such that failed too. */

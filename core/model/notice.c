@@ -4,6 +4,7 @@
 
 /* A channel that stays broken must not make the state grow without end. */
 #define NOTICE_LIFETIME (7 * USEC_PER_DAY)
+#define REFUSAL_TIME_MAX USEC_PER_SEC
 enum {
     NOTICES_MAX = 10000,
     FAILURES_BEFORE_OVERTAKING = 5,
@@ -64,26 +65,43 @@ static size_t index_after(const State *state, uint64_t id)
     return low;
 }
 
-/* The first notice after that id that the channel lacks. The id moves over those that it has. */
-static const Notice *first_lacking(const State *state, const Channel *channel, uint64_t *after)
+static const Notice *first_lacking(const State *state, Channel *channel)
 {
-    for (size_t i = index_after(state, *after); i < state->notices.n; i++) {
+    for (size_t i = index_after(state, channel->has_through); i < state->notices.n; i++) {
         const Notice *notice = state->notices.items[i];
-        uint64_t id = notice->id;
 
         if (!notice_was_delivered(notice, channel->id))
             return notice;
-        *after = id;
+        channel->has_through = notice->id;
     }
     return NULL;
 }
 
-/* The later ones take turns, since the receiver may refuse several. */
+/* The later ones take turns, since the receiver may refuse several. A slow failure may be an outage
+ * that ends during the next try, so after one a notice passes no other about the same target. */
 static const Notice *overtaker_of(const State *state, const Channel *channel, const Notice *oldest)
 {
-    uint64_t from_oldest = oldest->id, from_last = MAX(oldest->id, channel->overtaken_by);
+    const Notice *chosen = NULL;
+    Map targets = {0};
 
-    return first_lacking(state, channel, &from_last) ?: first_lacking(state, channel, &from_oldest);
+    for (size_t i = index_after(state, oldest->id - 1); i < state->notices.n; i++) {
+        Notice *notice = state->notices.items[i];
+
+        if (notice_was_delivered(notice, channel->id))
+            continue;
+
+        bool must_follow = channel->slow && notice->target &&
+                           map_put(&targets, &notice->target) != &notice->target;
+        if (notice == oldest || must_follow)
+            continue;
+        if (notice->id > channel->overtaken_by) {
+            chosen = notice;
+            break;
+        }
+        chosen = chosen ?: notice;
+    }
+    map_clear(&targets, NULL);
+    return chosen;
 }
 
 static bool reached_everyone(const Model *model, const Notice *notice)
@@ -119,6 +137,7 @@ static void send(Model *model, Channel *channel, const Notice *notice)
             RECORD(model->sink, RECORD_AGENT_STARTED, .id = sink_next_id(model->sink),
                    .purpose = AGENT_PURPOSE_NOTICE, .subject = notice->id, .channel = channel->id);
     channel->sending = true;
+    channel->sent_at = model_now(model);
     EFFECT(model, EFFECT_NOTIFY, .notice = notice, .target = channel->target,
            .channel = channel->id, .agent = agent);
 }
@@ -133,7 +152,7 @@ usec_t notices_send(Model *model)
         if (channel->sending)
             continue;
 
-        const Notice *oldest = first_lacking(state, channel, &channel->has_through);
+        const Notice *oldest = first_lacking(state, channel);
         if (!oldest) {
             channel->overtaking = false;
             continue;
@@ -150,10 +169,11 @@ usec_t notices_send(Model *model)
 }
 
 /* A later notice is tried only straight after the oldest has failed, and the oldest again straight
- * after a later has got through. So the end of an outage hardly ever upsets the order. */
+ * after a later has got through. */
 static void pace(const Model *model, Channel *channel, uint64_t notice, bool failed)
 {
     if (!TAKE(channel->overtaking, false)) {
+        channel->slow = model_now(model) > channel->sent_at + REFUSAL_TIME_MAX;
         channel->failures = failed ? channel->failures + 1 : 0;
         channel->retry_at = model_now(model) + backoff_after(channel->failures);
         channel->overtaking = channel->failures >= FAILURES_BEFORE_OVERTAKING;

@@ -344,10 +344,11 @@ TEST(notices_wait_for_a_channel_across_reloads_and_restarts)
     assert_notices("opened " WEB ", resolved " WEB);
 }
 
-TEST(notices_that_are_refused_hold_up_no_others_and_are_kept)
+TEST_LOOP(notices_that_are_refused_hold_up_no_others_and_are_kept, 2)
 {
     HEALTHY_WORLD(WEB_WITH("") DB_UNIT);
 
+    world->notice_timeout = SECONDS(3 * _i);
     world->refused_notices = WEB;
     afflict(world, WEB, SICK, 60);
     afflict(world, DB, BROKEN, 60);
@@ -358,6 +359,28 @@ TEST(notices_that_are_refused_hold_up_no_others_and_are_kept)
     world->refused_notices = NULL;
     world_run(world, SECONDS(301));
     assert_notices("opened " DB ", resolved " DB ", opened " WEB ", resolved " WEB);
+}
+
+TEST(a_prompt_refusal_holds_up_not_even_the_same_units_notices)
+{
+    HEALTHY_WORLD(WEB_WITH(""));
+
+    world->refused_notices = "opened";
+    afflict(world, WEB, SICK, 120);
+    assert_notices("resolved " WEB);
+}
+
+/* The outage may end while a later notice is on its way. */
+TEST_LOOP(a_channel_that_times_out_gets_a_units_notices_in_order, 20)
+{
+    HEALTHY_WORLD(WEB_WITH(""));
+
+    world->notices_fail = true;
+    world->notice_timeout = SECONDS(10);
+    afflict(world, WEB, SICK, 60 + 5 * _i);
+    world->notices_fail = false;
+    world_run(world, SECONDS(400));
+    assert_notices("opened " WEB ", resolved " WEB);
 }
 
 /* The outage ends at another point between two attempts each time. */

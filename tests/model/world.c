@@ -21,6 +21,7 @@ struct Pending {
     usec_t ordered_at;
     usec_t due;
     bool started;
+    bool hung;
     bool by_hand;
 };
 
@@ -228,6 +229,12 @@ static bool act(World *world, Pending *pending)
     const Effect *effect = &pending->effect;
     Service *service = effect->kind == EFFECT_NOTIFY ? NULL : world_service(world, pending->text);
 
+    if (!service && world->notice_timeout != 0 && !pending->started && !pending->hung &&
+        notice_fails(world, pending->text)) {
+        pending->hung = true;
+        pending->due = world->boottime + world->notice_timeout;
+        return true;
+    }
     if (!pending->started) {
         if (store_status(world->store)->usage.head.seq < pending->seq &&
             store_flush(world->store) < 0) {

@@ -56,6 +56,7 @@ typedef struct World {
     Conditions conditions;
     bool overloaded;
     bool notices_fail;
+    usec_t notice_timeout; /* A failing one hangs for this long, and may get through at its end. */
     const char *refused_notices; /* Those that hold this text fail in any case. */
     Map services;
     VECTOR(Pending) pending;
