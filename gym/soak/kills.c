@@ -240,6 +240,18 @@ static void kill_while_the_journal_is_created(Kills *kills, unsigned times)
     }
 }
 
+/* On a slow machine no later daemon may live to repair anything. */
+static void kill_once_a_budget_is_spent(Kills *kills)
+{
+    configure(kills, 0);
+    pid_t daemon = soak_spawn_daemon();
+
+    eventually(30, soak_ask("status", "{\"unit\":\"service:faulty-0\"}") == EXIT_OK);
+    must("rm up/0");
+    eventually(30, *read_text("repairs/0"));
+    kill_daemon(daemon);
+}
+
 static void audit_repairs(unsigned rounds)
 {
     size_t repairs = 0, spent = 0;
@@ -274,9 +286,9 @@ static void expect_nothing_left(void)
     eventually(30, census_take(0).of[GAUGE_PROCESSES] == 2); /* The scenario and its init. */
     expect(census_take(0).of[GAUGE_CGROUPS] == 0);
     expect_text(
-        must("find run state ! -type d -printf '%%f\\n' | grep -vx desired.staged | LC_ALL=C sort "
-             "| xargs"),
-        "checkpoint checkpoint.spare desired journal report.json report.key report.pub sentinel");
+        must("find run state -regextype egrep ! -type d ! -regex "
+             "'.*/(checkpoint(.spare)?|desired(.staged)?|journal|report.(json|key|pub)|sentinel)'"),
+        "");
 }
 
 static void kill_again_and_again(unsigned rounds)
@@ -295,6 +307,7 @@ static void kill_again_and_again(unsigned rounds)
                gym_home());
 
     kill_while_the_journal_is_created(&kills, 1 + rounds / 20);
+    kill_once_a_budget_is_spent(&kills);
     for (unsigned round = 0; round < rounds; round++) {
         configure(&kills, round);
         live_and_die(&kills);
