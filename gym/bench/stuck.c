@@ -1,7 +1,6 @@
 /* How soon each checker has its answers when targets hang, with a timeout of one second. */
 #include <arpa/inet.h>
 #include <math.h>
-#include <poll.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -30,7 +29,7 @@ static void show_wait(const char *name, double milliseconds)
     show_figure(name, MIN(milliseconds, PATIENCE_MS), isinf(milliseconds) ? "ms and more" : "ms");
 }
 
-/* It accepts nothing, so it costs no CPU, and it becomes readable with the first connection. */
+/* Nobody serves it, so it costs no CPU. */
 static int wedged_listener(void)
 {
     struct sockaddr_in address = {AF_INET, htons(STUCK_PORT), {htonl(INADDR_LOOPBACK)}};
@@ -41,54 +40,42 @@ static int wedged_listener(void)
     return fd;
 }
 
-/* In milliseconds. */
-typedef struct FirstRound {
-    double start_up; /* From launch to the first connection. */
-    double round;    /* From there until nginx has answered all the healthy probes. */
-} FirstRound;
-
-/* The medians of several runs, of which only the first creates planarian's journal and key. */
-static FirstRound time_first_round(Checker checker, unsigned stuck)
+/* From launch until nginx has answered all the healthy probes: the median of several runs, of
+ * which only the first has to create planarian's journal and key. No later start is fair, since
+ * haproxy makes all its connections before it sends a request. */
+static double time_healthy(Checker checker, unsigned stuck)
 {
-    double start_ups[9], rounds[ELEMENTSOF(start_ups)];
-    size_t runs = checker == MONIT ? 1 : ELEMENTSOF(rounds);
+    double times[9];
+    size_t runs = checker == MONIT ? 1 : ELEMENTSOF(times);
 
     for (size_t i = 0; i < runs; i++) {
         _cleanup_close_ int listener = wedged_listener();
 
         must(": >answered.log");
         Running running = checker_start(checker, (Load){stuck, .http = 100, .timeout = 1});
-        expect(poll(&(struct pollfd){listener, POLLIN}, 1, 30000) == 1);
-        start_ups[i] = milliseconds_since(running.launched);
-        rounds[i] = await_text(clock_now(CLOCK_MONOTONIC), "answered.log", "\n", 100);
+        times[i] = await_text(running.launched, "answered.log", "\n", 100);
         checker_stop(running);
     }
-    return (FirstRound){median(start_ups, runs), median(rounds, runs)};
+    return median(times, runs);
 }
 
 SCENARIO(healthy_behind_wedged, .suite = SUITE_BENCH, .needs_root = true)
 {
-    FirstRound times[CHECKER_COUNT];
-    double best_peer = INFINITY;
+    double times[CHECKER_COUNT], best_peer = INFINITY;
 
     nginx_start("access_log answered.log;", NULL);
-    printf("From the first connection to 100 healthy answers behind 100 wedged targets\n");
+    printf("From launch to 100 healthy answers behind 100 wedged targets\n");
     for (Checker checker = 0; checker < CHECKER_COUNT; checker++) {
-        times[checker] = time_first_round(checker, 100);
-        show_wait(checker_names[checker], times[checker].round);
+        times[checker] = time_healthy(checker, 100);
+        show_wait(checker_names[checker], times[checker]);
         if (checker != PLANARIAN && checker != FLOOR)
-            best_peer = fmin(best_peer, times[checker].round);
+            best_peer = fmin(best_peer, times[checker]);
     }
 
-    /* One stays, to mark the start. */
-    double ours = times[PLANARIAN].round, alone = time_first_round(PLANARIAN, 1).round;
-    show_wait("planarian, behind one", alone);
-    show_target("against the best peer", ours / best_peer, 0.5, "x");
-    show_target("against one wedged", ours / alone, 1.5, "x");
-
-    printf("From launch to the first connection\n");
-    for (Checker checker = 0; checker < CHECKER_COUNT; checker++)
-        show_wait(checker_names[checker], times[checker].start_up);
+    double alone = time_healthy(PLANARIAN, 0);
+    show_wait("planarian, with none wedged", alone);
+    show_target("against the best peer", times[PLANARIAN] / best_peer, 0.5, "x");
+    show_target("against none wedged", times[PLANARIAN] / alone, 1.5, "x");
 }
 
 static void time_verdicts(const char *host, Checker last)
