@@ -500,6 +500,7 @@ gym_gym_SOURCES = \
 	gym/beds/qemu.c \
 	gym/beds/qemu.h \
 	gym/bench/bare-loop.c \
+	gym/bench/chart.c \
 	gym/bench/checkers.c \
 	gym/bench/checkers.h \
 	gym/bench/cost.c \
@@ -679,6 +680,7 @@ EXTRA_DIST = \
 	docs/migrating.md \
 	docs/nixos.md \
 	docs/performance.md \
+	docs/performance.svg \
 	docs/planariad.8.scd \
 	docs/planarian-watchdog.8.scd \
 	docs/planarian.1.scd \
