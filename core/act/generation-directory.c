@@ -70,7 +70,7 @@ static char *last_booted(const Site *site, const char *candidate)
 {
     _cleanup_free_ char *entry = loader_booted(site->home), *current = running(site);
     _cleanup_(generation_freep) Generation *generation = NULL;
-    _cleanup_(loader_done) Loader loader = {0};
+    _cleanup_(loader_done) BootLoader loader = {0};
 
     if (candidate && streq(candidate, entry))
         return xstrdup(candidate);
@@ -100,7 +100,7 @@ static int activate(const Site *site, const Generation *generation, Activation w
 
 static int promote(const Site *site, const Generation *generation)
 {
-    _cleanup_(loader_done) Loader loader = {0};
+    _cleanup_(loader_done) BootLoader loader = {0};
 
     if (!generation->kernel)
         return 0;

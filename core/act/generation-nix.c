@@ -161,7 +161,7 @@ static uint64_t last_position(const char *profile)
 static int promote(const Site *site, const Generation *generation)
 {
     _cleanup_free_ char *profile = profile_path(site);
-    _cleanup_(loader_done) Loader loader = {0};
+    _cleanup_(loader_done) BootLoader loader = {0};
     uint64_t last = last_position(profile);
 
     int r = tool_run(STRV("nix-env", "--profile", profile, "--set", generation->path), NULL);

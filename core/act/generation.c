@@ -171,7 +171,7 @@ char **generation_boot_diff(const Generation *base, const Generation *candidate)
     return diff;
 }
 
-int generation_publish(const Site *site, Loader *loader, const Generation *generation)
+int generation_publish(const Site *site, BootLoader *loader, const Generation *generation)
 {
     return loader_publish(loader, &(BootEntry){
                                       .generation = generation->path,

@@ -84,7 +84,7 @@ char *generation_id(const char *path);
 char **generation_boot_diff(const Generation *base, const Generation *candidate);
 
 /* Gives it an entry and one trial boot. Leaves an error in the loader, and logs nothing. */
-int generation_publish(const Site *site, Loader *loader, const Generation *generation);
+int generation_publish(const Site *site, BootLoader *loader, const Generation *generation);
 
 /* For backends: the trimmed text of a file in the generation, or NULL if it is absent. */
 int generation_read(const Generation *generation, const char *name, char **ret);

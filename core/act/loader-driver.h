@@ -23,21 +23,21 @@ struct LoaderDriver {
     const char *entries;      /* The folder of the entry files, below the directory. */
     const char *kernel_magic; /* What a kernel starts with, if the loader can start it. */
     /* The loader's directory, if it is in use and among those places; else NULL. */
-    char *(*find)(const Loader *loader, char *const *places);
+    char *(*find)(const BootLoader *loader, char *const *places);
     /* Refuses a layout that cannot give one boot safely, and readies one that can. */
-    int (*prepare)(Loader *loader);
+    int (*prepare)(BootLoader *loader);
     /* An empty slot is "". */
-    int (*get)(Loader *loader, Slot slot, char **ret);
-    int (*set)(Loader *loader, Slot slot, const char *id);
+    int (*get)(BootLoader *loader, Slot slot, char **ret);
+    int (*set)(BootLoader *loader, Slot slot, const char *id);
     /* An id that boots what the default boots now, whichever entries are added. */
-    int (*resolve_default)(Loader *loader, char **ret);
+    int (*resolve_default)(BootLoader *loader, char **ret);
     char *(*render)(const MenuEntry *entry);
 };
 
 extern const LoaderDriver loader_systemd_boot, loader_grub;
 
 /* Sets loader->error and returns error, which is negative. */
-int loader_fail(Loader *loader, int error, const char *format, ...) _printf_(3, 4);
+int loader_fail(BootLoader *loader, int error, const char *format, ...) _printf_(3, 4);
 
 /* Durably replaces a file below the loader's directory, and reads it back from the disk. */
-int loader_write_file(Loader *loader, const char *relative, const void *data, size_t size);
+int loader_write_file(BootLoader *loader, const char *relative, const void *data, size_t size);

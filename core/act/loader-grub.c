@@ -52,14 +52,14 @@ static const char menu_script[] =
     "  fi\n"
     "fi\n";
 
-static int read_file(const Loader *loader, const char *relative, Buffer *text)
+static int read_file(const BootLoader *loader, const char *relative, Buffer *text)
 {
     _cleanup_free_ char *path = xasprintf("%s/%s", loader->directory, relative);
 
     return file_read(path, 16 * MIB, text);
 }
 
-static char *find(const Loader *loader, char *const *places)
+static char *find(const BootLoader *loader, char *const *places)
 {
     STRV_FOREACH(place, places)
         STRV_FOREACH(folder, STRV("/grub", "/grub2", "")) {
@@ -82,7 +82,7 @@ static char *block_format(const char *standing, const char *once)
     return buffer_take(&block);
 }
 
-static int get(Loader *loader, Slot slot, char **ret)
+static int get(BootLoader *loader, Slot slot, char **ret)
 {
     _cleanup_(buffer_done) Buffer block = {0};
 
@@ -98,7 +98,7 @@ static int get(Loader *loader, Slot slot, char **ret)
 }
 
 /* In place, as GRUB does it: that needs no free space, and changes a single sector. */
-static int set(Loader *loader, Slot slot, const char *id)
+static int set(BootLoader *loader, Slot slot, const char *id)
 {
     _cleanup_free_ char *path = xasprintf("%s/" BLOCK, loader->directory), *other = NULL;
 
@@ -114,7 +114,7 @@ static int set(Loader *loader, Slot slot, const char *id)
 }
 
 /* What keeps GRUB from writing to the directory, or NULL. */
-static const char *write_obstacle(const Loader *loader)
+static const char *write_obstacle(const BootLoader *loader)
 {
     static const char *const stacks[][2] = {
         {"dm", "LVM or an encrypted volume"}, {"md", "RAID"}, {"../md", "RAID"}};
@@ -138,7 +138,7 @@ static const char *write_obstacle(const Loader *loader)
 }
 
 /* Whether a line that is no comment holds the text. */
-static bool script_mentions(const Loader *loader, const char *file, const char *text)
+static bool script_mentions(const BootLoader *loader, const char *file, const char *text)
 {
     _cleanup_(buffer_done) Buffer script = {0};
     char *rest = NULL;
@@ -151,7 +151,7 @@ static bool script_mentions(const Loader *loader, const char *file, const char *
     return false;
 }
 
-static int prepare(Loader *loader)
+static int prepare(BootLoader *loader)
 {
     _cleanup_free_ char *folder = xasprintf("%s/planarian", loader->directory);
     _cleanup_(buffer_done) Buffer old = {0};
@@ -179,7 +179,7 @@ static int prepare(Loader *loader)
     return r ?: loader_write_file(loader, MENU, menu_script, strlen(menu_script));
 }
 
-static int resolve_default(Loader *loader, char **ret)
+static int resolve_default(BootLoader *loader, char **ret)
 {
     int r = get(loader, SLOT_DEFAULT, ret);
 

@@ -19,14 +19,14 @@ static const char *const slot_variables[] = {
 /* Non-volatile, and visible both to the loader and to the running system. */
 static const uint32_t attributes = 0x7;
 
-static char *variable_path(const Loader *loader, const char *name)
+static char *variable_path(const BootLoader *loader, const char *name)
 {
     return xasprintf("%s/sys/firmware/efi/efivars/%s-4a67b082-0a4c-41cf-b6c7-440b29bb8c4f",
                      loader->root, name);
 }
 
 /* The file holds the attributes and then UTF-16, of which an entry's id uses only ASCII. */
-static int variable_read(const Loader *loader, const char *name, char **ret)
+static int variable_read(const BootLoader *loader, const char *name, char **ret)
 {
     _cleanup_free_ char *path = variable_path(loader, name);
     _cleanup_(buffer_done) Buffer raw = {0};
@@ -59,7 +59,7 @@ static int variable_write(const char *path, const char *value)
     return fd < 0 ? -errno : fd_write_all(fd, raw.data, raw.size);
 }
 
-static int get(Loader *loader, Slot slot, char **ret)
+static int get(BootLoader *loader, Slot slot, char **ret)
 {
     int r = variable_read(loader, slot_variables[slot], ret);
 
@@ -68,7 +68,7 @@ static int get(Loader *loader, Slot slot, char **ret)
                  : 0;
 }
 
-static int set(Loader *loader, Slot slot, const char *id)
+static int set(BootLoader *loader, Slot slot, const char *id)
 {
     _cleanup_free_ char *path = variable_path(loader, slot_variables[slot]);
     int r = variable_write(path, id);
@@ -92,7 +92,7 @@ static bool has_entry(const char *directory, const char *id)
 }
 
 /* The entry that is running. One with a boot counter, "NAME+3.conf", has since been renamed. */
-static char *selected_entry(const Loader *loader)
+static char *selected_entry(const BootLoader *loader)
 {
     char *id;
 
@@ -104,7 +104,7 @@ static char *selected_entry(const Loader *loader)
     return id;
 }
 
-static char *find(const Loader *loader, char *const *places)
+static char *find(const BootLoader *loader, char *const *places)
 {
     _cleanup_free_ char *info = NULL, *selected = selected_entry(loader);
 
@@ -122,7 +122,7 @@ static char *find(const Loader *loader, char *const *places)
     return NULL;
 }
 
-static int prepare(Loader *loader)
+static int prepare(BootLoader *loader)
 {
     _cleanup_free_ char *entries = xasprintf("%s/loader/entries", loader->directory);
     int r = directory_make(entries, 0755);
@@ -131,7 +131,7 @@ static int prepare(Loader *loader)
 }
 
 /* The last "default" line of loader.conf, which may well be a pattern. */
-static char *configured_default(const Loader *loader)
+static char *configured_default(const BootLoader *loader)
 {
     _cleanup_free_ char *path = xasprintf("%s/loader/loader.conf", loader->directory);
     _cleanup_(buffer_done) Buffer text = {0};
@@ -148,7 +148,7 @@ static char *configured_default(const Loader *loader)
     return id;
 }
 
-static int resolve_default(Loader *loader, char **ret)
+static int resolve_default(BootLoader *loader, char **ret)
 {
     int r = get(loader, SLOT_DEFAULT, ret);
 

@@ -46,7 +46,7 @@ static Names names_of(const char *generation)
     return names_from(id);
 }
 
-int loader_fail(Loader *loader, int error, const char *format, ...)
+int loader_fail(BootLoader *loader, int error, const char *format, ...)
 {
     va_list arguments;
 
@@ -57,7 +57,7 @@ int loader_fail(Loader *loader, int error, const char *format, ...)
     return error;
 }
 
-int loader_write_file(Loader *loader, const char *relative, const void *data, size_t size)
+int loader_write_file(BootLoader *loader, const char *relative, const void *data, size_t size)
 {
     _cleanup_free_ char *path = xasprintf("%s/%s", loader->directory, relative);
     _cleanup_(buffer_done) Buffer stored = {0};
@@ -74,14 +74,14 @@ int loader_write_file(Loader *loader, const char *relative, const void *data, si
     return 0;
 }
 
-int loader_open(Loader *loader, const char *home, const char *directory)
+int loader_open(BootLoader *loader, const char *home, const char *directory)
 {
     static const char *const usual[] = {"/boot", "/efi", "/boot/efi"};
     /* systemd-boot comes first: it proves that it ran, where GRUB's files may be left over. */
     static const LoaderDriver *const drivers[] = {&loader_systemd_boot, &loader_grub};
     _cleanup_strv_ char **places = NULL;
 
-    *loader = (Loader){.root = xstrdup(home ?: "")};
+    *loader = (BootLoader){.root = xstrdup(home ?: "")};
     if (directory)
         strv_add(&places, directory);
     for (size_t i = 0; !directory && i < ELEMENTSOF(usual); i++) {
@@ -102,26 +102,26 @@ int loader_open(Loader *loader, const char *home, const char *directory)
                        places[0]);
 }
 
-void loader_done(Loader *loader)
+void loader_done(BootLoader *loader)
 {
     free(loader->root);
     free(loader->directory);
     free(loader->error);
 }
 
-int loader_get_default(Loader *loader, char **ret)
+int loader_get_default(BootLoader *loader, char **ret)
 {
     return loader->driver->get(loader, SLOT_DEFAULT, ret);
 }
 
-static bool slot_holds(Loader *loader, Slot slot, const char *id)
+static bool slot_holds(BootLoader *loader, Slot slot, const char *id)
 {
     _cleanup_free_ char *held = NULL;
 
     return loader->driver->get(loader, slot, &held) >= 0 && streq(held, id);
 }
 
-static int slot_set(Loader *loader, Slot slot, const char *id)
+static int slot_set(BootLoader *loader, Slot slot, const char *id)
 {
     if (slot_holds(loader, slot, id))
         return 0;
@@ -135,7 +135,8 @@ static int slot_set(Loader *loader, Slot slot, const char *id)
     return 0;
 }
 
-static int remove_matching(Loader *loader, const char *folder, const char *name, const char *rest)
+static int remove_matching(BootLoader *loader, const char *folder, const char *name,
+                           const char *rest)
 {
     _cleanup_free_ char *pattern = xasprintf("%s/%s/%s%s", loader->directory, folder, name, rest);
     _cleanup_(globfree) glob_t found = {0};
@@ -150,13 +151,13 @@ static int remove_matching(Loader *loader, const char *folder, const char *name,
 }
 
 /* With it go the temporary files that a power cut may have left beside it. */
-static int remove_entry(Loader *loader, const char *id)
+static int remove_entry(BootLoader *loader, const char *id)
 {
     return remove_matching(loader, loader->driver->entries, id, "*");
 }
 
 /* The entries go first, so that none is ever left without its kernel. */
-static int remove_generation(Loader *loader, const Names *names)
+static int remove_generation(BootLoader *loader, const Names *names)
 {
     int r = remove_entry(loader, names->trial) ?: remove_entry(loader, names->lasting);
 
@@ -165,8 +166,8 @@ static int remove_generation(Loader *loader, const Names *names)
     return r ?: remove_matching(loader, "planarian", names->name, "");
 }
 
-static int copy_boot_file(Loader *loader, const Names *names, const char *source, const char *as,
-                          const char *magic)
+static int copy_boot_file(BootLoader *loader, const Names *names, const char *source,
+                          const char *as, const char *magic)
 {
     _cleanup_free_ char *target = xasprintf("planarian/%s/%s", names->name, as);
     _cleanup_(buffer_done) Buffer data = {0};
@@ -180,7 +181,7 @@ static int copy_boot_file(Loader *loader, const Names *names, const char *source
     return loader_write_file(loader, target, data.data, data.size);
 }
 
-static int write_entry(Loader *loader, const Names *names, const BootEntry *entry, bool trial)
+static int write_entry(BootLoader *loader, const Names *names, const BootEntry *entry, bool trial)
 {
     _cleanup_free_ char *word = generation_encode(entry->generation);
     _cleanup_free_ char *title = xasprintf("planarian %s%s", word, trial ? " (trial)" : "");
@@ -204,7 +205,7 @@ static int write_entry(Loader *loader, const Names *names, const BootEntry *entr
 }
 
 /* The lasting entry is written now too, so that a full /boot cannot stop an admission. */
-static int write_generation(Loader *loader, const Names *names, const BootEntry *entry)
+static int write_generation(BootLoader *loader, const Names *names, const BootEntry *entry)
 {
     _cleanup_free_ char *folder = xasprintf("%s/planarian/%s", loader->directory, names->name);
 
@@ -218,7 +219,7 @@ static int write_generation(Loader *loader, const Names *names, const BootEntry 
     return r ?: write_entry(loader, names, entry, true) ?: write_entry(loader, names, entry, false);
 }
 
-int loader_publish(Loader *loader, const BootEntry *entry)
+int loader_publish(BootLoader *loader, const BootEntry *entry)
 {
     _cleanup_free_ char *previous = NULL, *fallback = NULL;
     Names names = names_of(entry->generation);
@@ -247,7 +248,7 @@ int loader_publish(Loader *loader, const BootEntry *entry)
     return r;
 }
 
-int loader_admit(Loader *loader, const char *generation)
+int loader_admit(BootLoader *loader, const char *generation)
 {
     Names names = names_of(generation);
     _cleanup_free_ char *fallback = NULL;
@@ -263,12 +264,12 @@ int loader_admit(Loader *loader, const char *generation)
     return r ?: remove_entry(loader, names.trial);
 }
 
-int loader_confirm(Loader *loader)
+int loader_confirm(BootLoader *loader)
 {
     return slot_set(loader, SLOT_ONCE, "");
 }
 
-int loader_withdraw(Loader *loader, const char *generation, const char *previous)
+int loader_withdraw(BootLoader *loader, const char *generation, const char *previous)
 {
     Names names = names_of(generation);
 
@@ -282,7 +283,7 @@ int loader_withdraw(Loader *loader, const char *generation, const char *previous
     return r ?: slot_set(loader, SLOT_DEFAULT, previous) ?: slot_set(loader, SLOT_ONCE, "");
 }
 
-int loader_give_back(Loader *loader, char *const *generations, const char *previous)
+int loader_give_back(BootLoader *loader, char *const *generations, const char *previous)
 {
     _cleanup_free_ char *path =
         xasprintf("%s/%s/%s", loader->directory, loader->driver->entries, previous);
@@ -298,12 +299,12 @@ int loader_give_back(Loader *loader, char *const *generations, const char *previ
     return r;
 }
 
-int loader_release(Loader *loader)
+int loader_release(BootLoader *loader)
 {
     return slot_set(loader, SLOT_DEFAULT, "");
 }
 
-int loader_collect(Loader *loader, char *const *keep)
+int loader_collect(BootLoader *loader, char *const *keep)
 {
     _cleanup_free_ char *pattern = xasprintf("%s/planarian/*", loader->directory);
     _cleanup_free_ char *booted = loader_booted(loader->root), *standing = NULL, *once = NULL;

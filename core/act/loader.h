@@ -13,12 +13,12 @@
 
 typedef struct LoaderDriver LoaderDriver;
 
-typedef struct Loader {
+typedef struct BootLoader {
     const LoaderDriver *driver;
     char *root;      /* The instance's home, or "". */
     char *directory; /* The boot partition for systemd-boot; the folder of grub.cfg for GRUB. */
     char *error;     /* After a negative errno: what went wrong and its mend, for a person. */
-} Loader;
+} BootLoader;
 
 typedef struct BootEntry {
     const char *generation;
@@ -30,35 +30,35 @@ typedef struct BootEntry {
 
 /* Finds the boot loader; -ENOENT if there is none. home is NULL for the system instance, and
  * directory NULL for the usual places. Call loader_done() whatever the result. */
-int loader_open(Loader *loader, const char *home, const char *directory);
-void loader_done(Loader *loader);
+int loader_open(BootLoader *loader, const char *home, const char *directory);
+void loader_done(BootLoader *loader);
 
 /* The default in the loader's own terms, for loader_withdraw. "": its configuration decides. */
-int loader_get_default(Loader *loader, char **ret);
+int loader_get_default(BootLoader *loader, char **ret);
 
 /* Copies the boot files and arranges one trial boot, which systemd ends unless it reaches
  * planarian-ready.target in time. A failure keeps the old default and leaves none of those files:
  * -ENOSPC for a full /boot, -EOPNOTSUPP if the trial would persist or have no fallback, and -EEXIST
  * if the generation is the default. */
-int loader_publish(Loader *loader, const BootEntry *entry);
+int loader_publish(BootLoader *loader, const BootEntry *entry);
 
 /* Makes the generation the default. Until loader_confirm, the next boot still goes to the old
  * default, so that a candidate that panics after its admission cannot loop. */
-int loader_admit(Loader *loader, const char *generation);
-int loader_confirm(Loader *loader);
+int loader_admit(BootLoader *loader, const char *generation);
+int loader_confirm(BootLoader *loader);
 
 /* Cancels the trial, gives the default back to previous and removes the generation's entry. */
-int loader_withdraw(Loader *loader, const char *generation, const char *previous);
+int loader_withdraw(BootLoader *loader, const char *generation, const char *previous);
 
 /* Withdraws generations that were confirmed, if one of them is the default and previous, the
  * default before them all, has not been collected since. */
-int loader_give_back(Loader *loader, char *const *generations, const char *previous);
+int loader_give_back(BootLoader *loader, char *const *generations, const char *previous);
 
 /* Leaves the default to the loader's configuration again, after a backend has rewritten that. */
-int loader_release(Loader *loader);
+int loader_release(BootLoader *loader);
 
 /* Removes what was published, except for the default, the next boot and the generations in keep. */
-int loader_collect(Loader *loader, char *const *keep);
+int loader_collect(BootLoader *loader, char *const *keep);
 
 /* The generation that was booted, which the caller frees, or NULL if the entry was not ours. */
 char *loader_booted(const char *home);

@@ -11,7 +11,7 @@
 
 static int prune_entries(const Job *job, char *const *paths)
 {
-    _cleanup_(loader_done) Loader loader = {0};
+    _cleanup_(loader_done) BootLoader loader = {0};
     _cleanup_free_ char *booted = loader_booted(job->site.home);
     _cleanup_strv_ char **keep = strv_copy(paths);
 

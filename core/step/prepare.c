@@ -132,7 +132,7 @@ static int note_default(Job *job, const Generation *candidate)
 {
     const GenerationBackend *backend = job->site.backend;
     bool boot = json_get_boolean(job->request, "boot");
-    _cleanup_(loader_done) Loader loader = {0};
+    _cleanup_(loader_done) BootLoader loader = {0};
     _cleanup_free_ char *entry = NULL;
 
     if (boot && !candidate->kernel) {

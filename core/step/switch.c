@@ -52,25 +52,25 @@ int step_promote(Job *job)
     return job->site.backend->promote(&job->site, generation);
 }
 
-static int publish(const Job *job, Loader *loader, const Generation *generation)
+static int publish(const Job *job, BootLoader *loader, const Generation *generation)
 {
     return generation_publish(&job->site, loader, generation);
 }
 
-static int admit(const Job *job, Loader *loader, const Generation *generation)
+static int admit(const Job *job, BootLoader *loader, const Generation *generation)
 {
     return loader_admit(loader, job_text(job, "generation"));
 }
 
-static int withdraw(const Job *job, Loader *loader, const Generation *generation)
+static int withdraw(const Job *job, BootLoader *loader, const Generation *generation)
 {
     return loader_withdraw(loader, job_text(job, "generation"), job_text(job, "entry"));
 }
 
 static int with_loader(const Job *job, const Generation *generation,
-                       int (*action)(const Job *, Loader *, const Generation *))
+                       int (*action)(const Job *, BootLoader *, const Generation *))
 {
-    _cleanup_(loader_done) Loader loader = {0};
+    _cleanup_(loader_done) BootLoader loader = {0};
 
     int r = loader_open(&loader, job->site.home, job->site.boot_directory);
     if (r < 0 || (r = action(job, &loader, generation)) < 0)
@@ -91,7 +91,7 @@ int step_admit(Job *job)
     return with_loader(job, NULL, admit);
 }
 
-static int give_back(const Job *job, Loader *loader, const Generation *generation)
+static int give_back(const Job *job, BootLoader *loader, const Generation *generation)
 {
     _cleanup_strv_ char **undone = job_list(json_object_get(job->request, "undone"));
 

@@ -9,7 +9,7 @@
 
 #define VARIABLE(name) "sys/firmware/efi/efivars/" name "-4a67b082-0a4c-41cf-b6c7-440b29bb8c4f"
 
-static Loader loader;
+static BootLoader loader;
 
 static void set_variable(const char *path, const char *value)
 {

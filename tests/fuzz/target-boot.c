@@ -31,7 +31,7 @@ static bool try_once(const Generation *generation)
 {
     const Site site = {&backend_directory, scratch_directory(), .ready_timeout = USEC_PER_MINUTE};
     _cleanup_free_ char *before = NULL, *after = NULL;
-    _cleanup_(loader_done) Loader loader;
+    _cleanup_(loader_done) BootLoader loader;
 
     if (loader_open(&loader, site.home, NULL) < 0 || loader_get_default(&loader, &before) < 0 ||
         generation_publish(&site, &loader, generation) < 0) {
