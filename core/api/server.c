@@ -1,5 +1,6 @@
 #include "core/api/server.h"
 
+#include <poll.h>
 #include <sys/queue.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -271,6 +272,14 @@ static int on_io(sd_event_source *source, int fd, uint32_t events, void *userdat
     return 0;
 }
 
+/* The time may have run out because the daemon was held up, or busy with others. */
+static bool waits_for_us(const Connection *connection)
+{
+    struct pollfd ready = {connection->fd, connection->stage == STAGE_READING ? POLLIN : POLLOUT};
+
+    return poll(&ready, 1, 0) > 0;
+}
+
 static int on_timer(sd_event_source *source, usec_t now, void *userdata)
 {
     Connection *connection = userdata;
@@ -278,6 +287,9 @@ static int on_timer(sd_event_source *source, usec_t now, void *userdata)
     if (connection->stage == STAGE_HANDLING) {
         send(connection->fd, "\n", 1, MSG_NOSIGNAL);
         timer_set_after(source, API_KEEPALIVE);
+    } else if (waits_for_us(connection)) {
+        timer_set_after(source, CLIENT_PATIENCE);
+        on_io(connection->io, connection->fd, 0, connection);
     } else {
         connection_free(connection);
     }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/parse.h"
 #include "core/api/protocol.h"
 #include "gym/bench/fleet.h"
 #include "gym/harness/instance.h"
@@ -74,7 +75,8 @@ static int ask(const char *method)
 
 SCENARIO(a_reload_in_the_middle_of_a_list_leaves_each_row_true, .seconds_max = 240)
 {
-    int connections[48];
+    struct pollfd connections[48];
+    Buffer answers[ELEMENTSOF(connections)] = {0};
 
     fleet_configure((Fleet){UNITS});
     fleet_start();
@@ -82,16 +84,42 @@ SCENARIO(a_reload_in_the_middle_of_a_list_leaves_each_row_true, .seconds_max = 2
 
     _cleanup_close_ int reload = ask("reload");
     for (size_t i = 0; i < ELEMENTSOF(connections); i++)
-        connections[i] = ask("status");
-    for (size_t i = 0; i < ELEMENTSOF(connections); i++) {
-        _cleanup_(buffer_done) Buffer answer = {0};
+        connections[i] = (struct pollfd){ask("status"), POLLIN};
+    /* In the order in which they come, since an answer that is left waiting is cut off. */
+    for (size_t left = ELEMENTSOF(connections); left > 0;) {
+        expect(poll(connections, ELEMENTSOF(connections), -1) > 0);
+        for (size_t i = 0; i < ELEMENTSOF(connections); i++) {
+            if (!connections[i].revents || buffer_read(&answers[i], connections[i].fd, MIB) > 0)
+                continue;
 
-        fd_read_all(connections[i], SIZE_MAX, &answer);
-
-        size_t blamed = count_text(buffer_text(&answer), "\"detail\":\"up: ");
-        expectf(blamed == UNITS, "only %zu rows name the probe that fails", blamed);
+            size_t blamed = count_text(buffer_text(&answers[i]), "\"detail\":\"up: ");
+            expectf(blamed == UNITS, "only %zu rows name the probe that fails", blamed);
+            connections[i].fd = fd_close(connections[i].fd);
+            left--;
+        }
     }
     fleet_stop();
+}
+
+SCENARIO(a_daemon_that_was_held_up_finishes_its_answer, .seconds_max = 240)
+{
+    Buffer answer = {0};
+
+    fleet_configure((Fleet){UNITS});
+    pid_t daemon = instance_start();
+    int fd = ask("status");
+
+    while (!strchr(buffer_text(&answer), '{'))
+        expect(buffer_read(&answer, fd, 1) > 0);
+    expect(kill(daemon, SIGSTOP) == 0);
+    sleep_ms(2 * API_KEEPALIVE / USEC_PER_MSEC + 500);
+    expect(buffer_read(&answer, fd, MIB) > 0);
+    expect(kill(daemon, SIGCONT) == 0);
+
+    fd_read_all(fd, SIZE_MAX, &answer);
+    expect(endswith(buffer_text(&answer), "}\n"));
+    expect(count_text(buffer_text(&answer), "\"probes\":") == UNITS);
+    instance_stop(daemon);
 }
 
 SCENARIO(a_death_is_repaired_while_long_lists_follow_without_a_gap, .seconds_max = 240)
