@@ -15,7 +15,7 @@
 
 #define REQUEST_SIZE_MAX (16 * KIB)
 #define ADMINISTRATOR_REQUEST_SIZE_MAX (40 * MIB) /* The largest manifest, in hexadecimal. */
-/* A client has this long to send its request, and as long again to take the answer. */
+/* A client has this long to send its request, and as long for each part of the answer. */
 #define CLIENT_PATIENCE (2 * API_KEEPALIVE)
 #define ACCEPT_PAUSE (100 * USEC_PER_MSEC)
 /* A socket that is always readable would starve whatever has a lower priority: the deadlines of
@@ -89,7 +89,10 @@ static void write_answer(Connection *connection)
     ssize_t n = send(connection->fd, answer->data + connection->sent,
                      answer->size - connection->sent, MSG_NOSIGNAL);
 
-    connection->sent += MAX(n, 0);
+    if (n > 0) {
+        connection->sent += n;
+        timer_set_after(connection->timer, CLIENT_PATIENCE);
+    }
     if (connection->sent == answer->size || (n < 0 && errno != EAGAIN))
         connection_free(connection);
 }
@@ -289,7 +292,6 @@ static int on_timer(sd_event_source *source, usec_t now, void *userdata)
         timer_set_after(source, API_KEEPALIVE);
     } else if (waits_for_us(connection)) {
         timer_set_after(source, CLIENT_PATIENCE);
-        on_io(connection->io, connection->fd, 0, connection);
     } else {
         connection_free(connection);
     }

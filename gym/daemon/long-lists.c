@@ -122,6 +122,24 @@ SCENARIO(a_daemon_that_was_held_up_finishes_its_answer, .seconds_max = 240)
     instance_stop(daemon);
 }
 
+SCENARIO(a_slow_reader_gets_the_whole_answer, .seconds_max = 240)
+{
+    Buffer answer = {0};
+
+    fleet_configure((Fleet){4 * UNITS});
+    pid_t daemon = instance_start();
+    int fd = ask("status");
+
+    /* Each pause is within the daemon's patience, but not all of them together. */
+    for (int pauses = 0; pauses < 3; pauses += strchr(buffer_text(&answer), '{') != NULL) {
+        expect(buffer_read(&answer, fd, 200 * KIB) > 0);
+        sleep_ms(3500);
+    }
+    fd_read_all(fd, SIZE_MAX, &answer);
+    expect(count_text(buffer_text(&answer), "\"probes\":") == 4 * (size_t)UNITS);
+    instance_stop(daemon);
+}
+
 SCENARIO(a_death_is_repaired_while_long_lists_follow_without_a_gap, .seconds_max = 240)
 {
     pid_t process = spawn("sleep 1000");
