@@ -19,9 +19,10 @@
 #include "base/strv.h"
 #include "base/text.h"
 
-/* What only costs an emulated processor time is switched off. */
+/* What only costs an emulated processor time is switched off. The check of the TSC stays: on a busy
+ * host it can be calibrated so badly that the guest's clock runs ten times too fast. */
 #define KERNEL_OPTIONS                                                                        \
-    "console=ttyS0 quiet mitigations=off cryptomgr.notests no_timer_check tsc=reliable "      \
+    "console=ttyS0 quiet mitigations=off cryptomgr.notests no_timer_check "                   \
     "init_on_alloc=0 rodata=off audit=0 lsm=landlock,yama systemd.show_status=no "            \
     "initcall_blacklist=ftrace_check_for_weak_functions,tracer_init_tracefs,trace_eval_init," \
     "init_kprobe_trace"
