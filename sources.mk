@@ -459,6 +459,7 @@ tests_unit_SOURCES = \
 	tests/model/test-crowds.c \
 	tests/model/test-evidence.c \
 	tests/model/test-healing.c \
+	tests/model/test-notices.c \
 	tests/model/test-restraint.c \
 	tests/model/test-roster.c \
 	tests/model/test-simulation.c \
